@@ -1,0 +1,72 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import globals from 'globals';
+import tseslint from 'typescript-eslint';
+
+/** Which other libraries each library may import. */
+const mayImport = {
+  async: [],
+  telemetry: [],
+  kube: ['async', 'telemetry'],
+  engine: ['async', 'kube', 'telemetry'],
+  collectors: ['engine'],
+  archive: ['async', 'engine', 'kube', 'telemetry'],
+  config: ['archive', 'collectors', 'engine'],
+  election: ['async', 'kube', 'telemetry'],
+  state: ['async', 'engine', 'kube', 'telemetry'],
+  queue: ['async', 'engine', 'kube', 'state', 'telemetry'],
+};
+
+const importDirections = Object.entries(mayImport).map(([library, allowed]) => ({
+  files: [`libs/${library}/**/*.ts`],
+  ignores: ['**/*.test.ts'],
+  rules: {
+    'no-restricted-imports': [
+      'error',
+      {
+        patterns: [
+          { regex: `^#(?!(${allowed.join('|')})$)`, message: `libs/${library} may import: ${allowed.join(', ')}` },
+          { regex: '^\\.\\./.*/src/', message: 'Name another library by its # alias.' },
+          { regex: '^@nestjs/', message: 'Nest wires the apps; libraries are plain TypeScript.' },
+          ...(library === 'queue' ? [] : [{ regex: '^(bullmq|ioredis)$', message: 'Redis belongs to libs/queue.' }]),
+        ],
+      },
+    ],
+  },
+}));
+
+export default defineConfig(
+  { ignores: ['dist', '.tools', '.results'] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  {
+    files: ['{apps,libs}/**/*.ts'],
+    ignores: ['**/*.test.ts'],
+    extends: [tseslint.configs.strictTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/consistent-type-assertions': ['error', { assertionStyle: 'never' }],
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
+      '@typescript-eslint/no-extraneous-class': ['error', { allowWithDecorator: true }],
+      '@typescript-eslint/restrict-template-expressions': ['error', { allowNumber: true }],
+      '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
+    },
+  },
+  { files: ['**/*.test.ts'], extends: [tseslint.configs.recommended] },
+  { files: ['**/*.test.{ts,js}'], languageOptions: { globals: globals.jest } },
+  importDirections,
+  {
+    files: ['{apps,libs}/**/*.ts'],
+    ignores: ['libs/engine/src/dispose/send.ts', '**/*.test.ts'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: 'CallExpression[callee.property.name=/^(deleteObject|evictPod|replaceFinalizers)$/]',
+          message: 'Only libs/engine/src/dispose/send.ts removes objects.',
+        },
+      ],
+    },
+  },
+);
