@@ -1,0 +1,3 @@
+export * from './concurrency.js';
+export * from './recent.js';
+export * from './timing.js';

@@ -1,0 +1,20 @@
+/** Shares one read among callers who accept an answer of a given age. Age counts from the read's start. */
+export class Recent<T> {
+  private latest: { startedAt: number; value: Promise<T> } | undefined;
+
+  constructor(private readonly read: () => Promise<T>) {}
+
+  get(maxAgeMs: number): Promise<T> {
+    if (this.latest && performance.now() - this.latest.startedAt < maxAgeMs) return this.latest.value;
+    const latest = { startedAt: performance.now(), value: this.read() };
+    this.latest = latest;
+    latest.value.catch(() => {
+      if (this.latest === latest) this.forget();
+    });
+    return latest.value;
+  }
+
+  forget(): void {
+    this.latest = undefined;
+  }
+}

@@ -1,0 +1,27 @@
+import { setTimeout as delay } from 'node:timers/promises';
+
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** Waits, and returns early without an error when the signal fires. */
+export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  if (ms <= 0) return;
+  await delay(Math.min(Math.ceil(ms), LONGEST_TIMER_MS), undefined, { signal }).catch(() => undefined);
+}
+
+/** Exponential backoff from attempt 1, jittered so that processes do not retry in step. */
+export function backoffMs(attempt: number, firstMs: number, longestMs: number): number {
+  return Math.min(longestMs, firstMs * 2 ** (attempt - 1)) * (0.5 + Math.random() / 2);
+}
+
+/** Stops waiting after `ms`. The work itself goes on. */
+export async function withTimeout<T>(work: Promise<T>, ms: number, what: string): Promise<T> {
+  let timer: NodeJS.Timeout | undefined;
+  const timeout = new Promise<never>((_, reject) => {
+    timer = setTimeout(() => reject(new Error(`${what} took more than ${ms / 1000} s`)), ms);
+  });
+  try {
+    return await Promise.race([work, timeout]);
+  } finally {
+    clearTimeout(timer);
+  }
+}

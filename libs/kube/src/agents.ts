@@ -1,0 +1,50 @@
+import http from 'node:http';
+import https from 'node:https';
+import { createSecureContext } from 'node:tls';
+import type { Access, Credentials } from './auth/access.js';
+import { KubeError } from './errors.js';
+
+function isLoopback(host: string): boolean {
+  return host === 'localhost' || host === '[::1]' || /^127(\.\d+){3}$/.test(host);
+}
+
+/** kubectl's rules: `proxy-url`, else HTTPS_PROXY unless NO_PROXY or loopback exempts the host. */
+async function proxyFor(access: Access, server: URL): Promise<string | undefined> {
+  if (access.proxyUrl) return access.proxyUrl;
+  const { env } = process;
+  const proxy =
+    server.protocol === 'https:' ? (env.HTTPS_PROXY ?? env.https_proxy) : (env.HTTP_PROXY ?? env.http_proxy);
+  if (!proxy || isLoopback(server.hostname)) return undefined;
+  const { exemptsHost } = await import('./no-proxy.js');
+  if (exemptsHost(env.NO_PROXY ?? env.no_proxy ?? '', server)) return undefined;
+  return proxy.includes('://') ? proxy : `http://${proxy}`;
+}
+
+export interface Route {
+  agent: http.Agent;
+  /** Sent with each request, because proxy agents take TLS settings from there. */
+  tls: https.RequestOptions;
+}
+
+/** A pool of kept-alive connections for one set of certificates. */
+export async function openRoute(access: Access, { ca, cert, key }: Credentials): Promise<Route> {
+  const server = new URL(access.server);
+  const secure = server.protocol === 'https:';
+  let secureContext;
+  try {
+    secureContext = secure ? createSecureContext({ ca, cert, key }) : undefined;
+  } catch {
+    throw new KubeError('credentials', 'the client certificate and key in the kubeconfig are not a valid PEM pair');
+  }
+  const tls = { secureContext, rejectUnauthorized: !access.insecure, servername: access.serverName };
+  // Idle connections close before a load balancer would drop them in silence.
+  const pool = { keepAlive: true, timeout: 50_000 };
+  const proxy = await proxyFor(access, server);
+  if (!proxy) return { tls, agent: secure ? new https.Agent(pool) : new http.Agent(pool) };
+  if (proxy.startsWith('socks')) {
+    const { SocksProxyAgent } = await import('socks-proxy-agent');
+    return { tls, agent: new SocksProxyAgent(proxy, pool) };
+  }
+  const { HttpProxyAgent, HttpsProxyAgent } = await import('hpagent');
+  return { tls, agent: new (secure ? HttpsProxyAgent : HttpProxyAgent)({ ...pool, proxy }) };
+}

@@ -1,0 +1,133 @@
+import { IncomingMessage } from 'node:http';
+import { backoffMs, sleep } from '#async';
+import { describeCall, METHODS, pathOf, type Call, type Verb } from './call.js';
+import { isFault, KubeError, type Fault } from './errors.js';
+import type { Limiter } from './limiter.js';
+import { parseJson } from './objects.js';
+import { refusalOf } from './refusals.js';
+import { RequestWindow } from './request-window.js';
+import type { Outgoing, Reply, Transport } from './transport.js';
+
+export interface CallOptions {
+  signal?: AbortSignal;
+  /** The caller already took this request's permit, so that it need not wait now. */
+  prepaid?: boolean;
+  /** Skips the shared limit, which needs Redis: for the Lease, the brakes and probes. Never for sweeping. */
+  urgent?: boolean;
+  timeoutMs?: number;
+  /** On the monotonic clock: the request fails as `late` rather than leave after this. */
+  notAfter?: number;
+  /** Reads are tried three times unless this says otherwise; writes once. */
+  attempts?: number;
+}
+
+export interface RequestRecord {
+  cluster: string;
+  verb: Verb;
+  /** The HTTP status, or the fault when there was no whole reply. */
+  result: number | Fault;
+  seconds: number;
+}
+
+export interface ClientSettings {
+  name: string;
+  limiter: Limiter;
+  timeoutMs: () => number;
+  onRequest?: (record: RequestRecord) => void;
+}
+
+export interface Answer {
+  reply: Reply;
+  /** Undefined when the body is not JSON. */
+  json: unknown;
+}
+
+/** Sends calls under the rate limit, retries reads, and turns every failure into a KubeError. */
+export class ApiClient {
+  private readonly window = new RequestWindow();
+
+  constructor(
+    private readonly transport: Transport,
+    private readonly settings: ClientSettings,
+  ) {}
+
+  /** `read` checks the answer's shape, and returns undefined for one that is not what was asked for. */
+  async call<T>(call: Call, options: CallOptions, read: (answer: Answer) => T | undefined): Promise<T> {
+    const attempts = options.attempts ?? (METHODS[call.verb] === 'GET' ? 3 : 1);
+    for (let attempt = 1; ; attempt++) {
+      if (!options.urgent && !(options.prepaid && attempt === 1)) {
+        await this.settings.limiter.waitForRequests(1, options.signal);
+      }
+      try {
+        const send = (): Promise<Reply> => this.observed(call, () => this.transport.send(this.outgoing(call, options)));
+        const reply = await (options.urgent ? send() : this.window.run(send));
+        if (reply.status >= 300 && reply.status !== 304) throw refusalOf(reply, call, this.settings.name);
+        this.window.succeeded();
+        const value = read({ reply, json: parseJson(reply.body) });
+        if (value !== undefined) return value;
+        throw new KubeError('malformed', `${this.cannot(call)}: the reply is not what the API server sends`);
+      } catch (error) {
+        if (!(error instanceof KubeError)) throw error;
+        this.learnFrom(error);
+        // Rotated credentials deserve one more try. A time-out has cost enough already.
+        const again = isFault(error, 'malformed', 'overloaded', 'server', 'unreachable');
+        if (attempt >= attempts || !(again || (attempt === 1 && isFault(error, 'credentials')))) throw error;
+        await sleep(error.detail.retryAfterMs ?? backoffMs(attempt, 100, 2000), options.signal);
+      }
+    }
+  }
+
+  async stream(call: Call, options: CallOptions): Promise<IncomingMessage> {
+    if (!options.urgent) await this.settings.limiter.waitForRequests(1, options.signal);
+    const opened = await this.observed(call, () => this.transport.stream(this.outgoing(call, options)));
+    if (opened instanceof IncomingMessage) return opened;
+    const refusal = refusalOf(opened, call, this.settings.name);
+    this.learnFrom(refusal);
+    throw refusal;
+  }
+
+  private cannot(call: Call): string {
+    return `cannot ${describeCall(call, this.settings.name)}`;
+  }
+
+  private learnFrom(error: KubeError): void {
+    if (error.fault === 'credentials') this.transport.access.signIn.refused();
+    if (error.fault === 'overloaded' || error.fault === 'timeout') this.window.pushedBack();
+    if (error.fault === 'overloaded') {
+      // If Redis is down too, this process still waits out Retry-After by itself.
+      this.settings.limiter.backOff(error.detail.retryAfterMs ?? 0).catch(() => undefined);
+    }
+  }
+
+  private outgoing(call: Call, options: CallOptions): Outgoing {
+    return {
+      method: METHODS[call.verb],
+      path: pathOf(call),
+      headers: call.headers,
+      body: call.body === undefined ? undefined : JSON.stringify(call.body),
+      timeoutMs: options.timeoutMs ?? this.settings.timeoutMs(),
+      notAfter: options.notAfter,
+      signal: options.signal,
+    };
+  }
+
+  private async observed<T extends Reply | IncomingMessage>(call: Call, send: () => Promise<T>): Promise<T> {
+    const startedAt = performance.now();
+    const record = (result: number | Fault): void =>
+      this.settings.onRequest?.({
+        cluster: this.settings.name,
+        verb: call.verb,
+        result,
+        seconds: (performance.now() - startedAt) / 1000,
+      });
+    try {
+      const reply = await send();
+      record(reply instanceof IncomingMessage ? 200 : reply.status);
+      return reply;
+    } catch (error) {
+      if (!(error instanceof KubeError) || error.fault === 'late') throw error;
+      record(error.fault);
+      throw new KubeError(error.fault, `${this.cannot(call)}: ${error.message}`);
+    }
+  }
+}

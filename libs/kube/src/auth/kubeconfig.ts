@@ -1,0 +1,100 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { delimiter, dirname, join, resolve } from 'node:path';
+import { parseDocument } from 'yaml';
+import { decodeText, describeFileError } from '../text-files.js';
+import { KubeconfigError } from '../errors.js';
+import type { Access } from './access.js';
+import { emptyCluster, emptyUser, kubeconfigSchema, type Kubeconfig } from './kubeconfig-schema.js';
+import { KubeconfigSignIn } from './sign-in.js';
+
+export interface KubeconfigChoice {
+  kubeconfig?: string;
+  context?: string;
+}
+
+const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount';
+
+function readKubeconfig(file: string): Kubeconfig {
+  let text: string;
+  try {
+    text = decodeText(readFileSync(file));
+  } catch (error) {
+    throw new KubeconfigError(`cannot read the kubeconfig ${file}: ${describeFileError(error)}`);
+  }
+  const document = parseDocument(text, { uniqueKeys: false, merge: true });
+  const [syntax] = document.errors;
+  // The parser's own message quotes the line, which may hold a token.
+  if (syntax) throw new KubeconfigError(`${file}:${syntax.linePos?.[0].line ?? 1}: the kubeconfig is not valid YAML`);
+  const parsed = kubeconfigSchema.safeParse(document.toJS() ?? {});
+  if (parsed.success) return parsed.data;
+  const [issue] = parsed.error.issues;
+  throw new KubeconfigError(
+    `${file} is not a kubeconfig: ${issue?.path.join('.') || 'the file'}: ${issue?.message ?? ''}`,
+  );
+}
+
+function inClusterAccess(env: NodeJS.ProcessEnv, folder: string): Access | undefined {
+  const host = env.KUBERNETES_SERVICE_HOST;
+  if (!host || !existsSync(join(folder, 'token'))) return undefined;
+  const namespaceFile = join(folder, 'namespace');
+  return {
+    server: `https://${host.includes(':') ? `[${host}]` : host}:${env.KUBERNETES_SERVICE_PORT ?? '443'}`,
+    namespace: existsSync(namespaceFile) ? readFileSync(namespaceFile, 'utf8').trim() : 'default',
+    signIn: new KubeconfigSignIn(
+      { entry: { ...emptyCluster, 'certificate-authority': 'ca.crt' }, folder },
+      { entry: { ...emptyUser, tokenFile: 'token' }, folder },
+    ),
+  };
+}
+
+function accessFrom(files: readonly string[], contextName: string | undefined): Access {
+  const configs = files.map((file) => ({ config: readKubeconfig(file), folder: dirname(resolve(file)) }));
+  // As in kubectl, the first file that sets a name wins, and paths are relative to that file.
+  const named = <T extends { name: string }>(
+    section: string,
+    entries: (config: Kubeconfig) => T[],
+    name: string,
+  ): T & { folder: string } => {
+    const all = configs.flatMap(({ config, folder }) => entries(config).map((entry) => ({ ...entry, folder })));
+    const found = all.find((entry) => entry.name === name);
+    if (found) return found;
+    const known = all.map((entry) => entry.name).join(', ') || 'none';
+    throw new KubeconfigError(`${files.join(', ')} has no ${section} "${name}" (it has: ${known})`);
+  };
+
+  const current = contextName ?? configs.map(({ config }) => config['current-context']).find(Boolean);
+  if (!current) throw new KubeconfigError(`${files.join(', ')} sets no current-context; name one with --context`);
+  const { context } = named('context', (config) => config.contexts, current);
+  const { cluster, folder } = named('cluster', (config) => config.clusters, context.cluster);
+  const user = context.user ? named('user', (config) => config.users, context.user) : undefined;
+  const server = cluster.server?.includes('://') ? cluster.server : `https://${cluster.server ?? ''}`;
+  if (!/^https?:$/.test(URL.parse(server)?.protocol ?? '')) {
+    throw new KubeconfigError(`cluster "${context.cluster}" in the kubeconfig has no valid server URL`);
+  }
+  return {
+    server,
+    namespace: context.namespace ?? 'default',
+    insecure: cluster['insecure-skip-tls-verify'] ?? false,
+    serverName: cluster['tls-server-name'],
+    proxyUrl: cluster['proxy-url'],
+    signIn: new KubeconfigSignIn(
+      { entry: cluster, folder },
+      { entry: user?.user ?? emptyUser, folder: user?.folder ?? folder },
+    ),
+  };
+}
+
+/** Finds the cluster as kubectl does: the named file, else KUBECONFIG, else ~/.kube/config, else the pod's account. */
+export function loadAccess(choice: KubeconfigChoice, env = process.env, serviceAccount = SERVICE_ACCOUNT): Access {
+  if (choice.kubeconfig !== undefined) return accessFrom([choice.kubeconfig], choice.context);
+  const wanted = env.KUBECONFIG
+    ? env.KUBECONFIG.split(delimiter).filter(Boolean)
+    : [join(homedir(), '.kube', 'config')];
+  const files = wanted.filter((file) => existsSync(file));
+  if (files.length > 0) return accessFrom(files, choice.context);
+  // A mistyped KUBECONFIG or context must not turn a delete on the cluster that the pod happens to run in.
+  const inCluster = env.KUBECONFIG || choice.context ? undefined : inClusterAccess(env, serviceAccount);
+  if (inCluster) return inCluster;
+  throw new KubeconfigError(`no kubeconfig at ${wanted.join(', ')}; set KUBECONFIG or pass --kubeconfig`);
+}

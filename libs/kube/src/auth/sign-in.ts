@@ -1,0 +1,103 @@
+import { readFileSync } from 'node:fs';
+import type { RequestOptions } from 'node:https';
+import { resolve } from 'node:path';
+import { Recent } from '#async';
+import { KubeError } from '../errors.js';
+import { stringAt } from '../objects.js';
+import { describeFileError } from '../text-files.js';
+import type { Credentials, SignIn } from './access.js';
+import { ExecPlugin } from './exec-plugin.js';
+import type { ClusterEntry, UserEntry } from './kubeconfig-schema.js';
+
+/** A kubeconfig entry, with the folder that its paths are relative to. */
+interface Located<T> {
+  entry: T;
+  folder: string;
+}
+
+/** Token, certificate and CA files are replaced in place when they rotate. */
+const REREAD_MS = 10_000;
+
+function readCredential(folder: string, file: string | undefined, base64?: string): string | undefined {
+  if (base64) return Buffer.from(base64, 'base64').toString();
+  if (!file) return undefined;
+  try {
+    return readFileSync(resolve(folder, file), 'utf8');
+  } catch (error) {
+    throw new KubeError('credentials', `cannot read ${resolve(folder, file)}: ${describeFileError(error)}`);
+  }
+}
+
+function impersonationHeaders(user: UserEntry): Credentials['headers'] {
+  const headers: Credentials['headers'] = {};
+  if (user.as) headers['impersonate-user'] = user.as;
+  if (user['as-uid']) headers['impersonate-uid'] = user['as-uid'];
+  if (user['as-groups'].length > 0) headers['impersonate-group'] = user['as-groups'];
+  for (const [key, values] of Object.entries(user['as-user-extra'] ?? {})) {
+    headers[`impersonate-extra-${encodeURIComponent(key)}`] = values;
+  }
+  return headers;
+}
+
+/** client-node knows the `auth-provider` protocols. It takes half a second and 80 MiB to load, so only they pay. */
+async function providerAuthorization(authProvider: NonNullable<UserEntry['auth-provider']>): Promise<string> {
+  const { KubeConfig } = await import('@kubernetes/client-node');
+  const config = new KubeConfig();
+  config.loadFromClusterAndUser(
+    { name: 'cluster', server: 'https://unused.invalid', skipTLSVerify: false },
+    { name: 'user', authProvider },
+  );
+  const options: RequestOptions = { headers: {} };
+  await config.applyToHTTPSOptions(options).catch(() => undefined);
+  const authorization = stringAt(options.headers, 'Authorization');
+  if (authorization) return authorization;
+  throw new KubeError('credentials', `the auth-provider "${authProvider.name}" gave no token; sign in again`);
+}
+
+export class KubeconfigSignIn implements SignIn {
+  private readonly recent = new Recent(() => this.read());
+  private readonly plugin: ExecPlugin | undefined;
+
+  constructor(
+    private readonly cluster: Located<ClusterEntry>,
+    private readonly user: Located<UserEntry>,
+  ) {
+    this.plugin = user.entry.exec ? new ExecPlugin(user.entry.exec, user.folder, cluster.entry) : undefined;
+  }
+
+  credentials(): Promise<Credentials> {
+    if (this.plugin?.expired) this.refused();
+    return this.recent.get(REREAD_MS);
+  }
+
+  refused(): void {
+    this.recent.forget();
+    this.plugin?.forget();
+  }
+
+  private async read(): Promise<Credentials> {
+    const { entry: user, folder } = this.user;
+    const { entry: cluster } = this.cluster;
+    const ca = readCredential(
+      this.cluster.folder,
+      cluster['certificate-authority'],
+      cluster['certificate-authority-data'],
+    );
+    const issued = await this.plugin?.issue(ca);
+    const authorization = await this.authorization(issued?.token);
+    return {
+      headers: { ...impersonationHeaders(user), ...(authorization ? { authorization } : {}) },
+      ca,
+      cert: issued?.cert ?? readCredential(folder, user['client-certificate'], user['client-certificate-data']),
+      key: issued?.key ?? readCredential(folder, user['client-key'], user['client-key-data']),
+    };
+  }
+
+  private async authorization(issuedToken: string | undefined): Promise<string | undefined> {
+    const { entry: user, folder } = this.user;
+    const token = readCredential(folder, user.tokenFile ?? user['token-file']) ?? user.token ?? issuedToken;
+    if (token) return `Bearer ${token.trim()}`;
+    if (user.username) return `Basic ${Buffer.from(`${user.username}:${user.password ?? ''}`).toString('base64')}`;
+    return user['auth-provider'] ? providerAuthorization(user['auth-provider']) : undefined;
+  }
+}

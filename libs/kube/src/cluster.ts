@@ -1,0 +1,191 @@
+import { ApiClient, type Answer, type CallOptions, type ClientSettings } from './api-client.js';
+import type { Access } from './auth/access.js';
+import { acceptMetadata, type Address, type Call } from './call.js';
+import { Discovery } from './discovery.js';
+import { isFault } from './errors.js';
+import type { Limiter } from './limiter.js';
+import { listPages, type ListQuery, type Page } from './list.js';
+import { isKubeObject, isRecord, stringAt, valueAt, type KubeObject } from './objects.js';
+import { PODS, type Resource } from './resource.js';
+import { Transport } from './transport.js';
+import { watchChanges, type Watcher } from './watch.js';
+
+export interface ObjectAddress extends Address {
+  name: string;
+}
+
+export interface Preconditions {
+  uid: string;
+  resourceVersion: string;
+}
+
+export type Propagation = 'Background' | 'Foreground' | 'Orphan';
+
+export interface DeleteOptions {
+  preconditions: Preconditions;
+  propagationPolicy: Propagation;
+  gracePeriodSeconds?: number;
+}
+
+export interface AccessQuestion {
+  verb: string;
+  group: string;
+  resource: string;
+  subresource?: string;
+  namespace?: string;
+  name?: string;
+}
+
+const readObject = ({ json }: Answer): KubeObject | undefined => (isKubeObject(json) ? json : undefined);
+
+/** One cluster's API. */
+export class Cluster {
+  readonly name: string;
+  readonly limiter: Limiter;
+  readonly discovery: Discovery;
+  private readonly transport: Transport;
+  private readonly client: ApiClient;
+
+  constructor(
+    readonly access: Access,
+    settings: ClientSettings & { userAgent: string },
+  ) {
+    this.name = settings.name;
+    this.limiter = settings.limiter;
+    this.transport = new Transport(access, settings.userAgent);
+    this.client = new ApiClient(this.transport, settings);
+    this.discovery = new Discovery(this.client);
+  }
+
+  /** The server's URL, safe to show. */
+  get server(): string {
+    return this.transport.server;
+  }
+
+  /** The server's time. It is known after the first reply. */
+  now(): number {
+    return this.transport.clock.now();
+  }
+
+  /** Fails unless the server answers and accepts the credentials. */
+  async ping(options: CallOptions = {}): Promise<void> {
+    const settings = { urgent: true, timeoutMs: 10_000, ...options };
+    await this.client.call({ verb: 'get', at: { path: '/api' } }, settings, ({ json }) => stringAt(json, 'kind'));
+  }
+
+  async *list(resource: Resource, query: ListQuery = {}, options: CallOptions = {}): AsyncGenerator<Page> {
+    try {
+      yield* listPages(this.client, resource, query, options);
+    } catch (error) {
+      if (isFault(error, 'unserved')) this.discovery.forget();
+      throw error;
+    }
+  }
+
+  /** For lists that are known to be small. */
+  async listAll(resource: Resource, query: ListQuery = {}, options: CallOptions = {}): Promise<KubeObject[]> {
+    let objects: KubeObject[] = [];
+    for await (const page of this.list(resource, query, options)) {
+      objects = page.restarted ? page.items : objects.concat(page.items);
+    }
+    return objects;
+  }
+
+  /** A consistent read. Undefined only when the API server says that this object does not exist. */
+  async get(at: ObjectAddress, options: CallOptions & { whole?: boolean } = {}): Promise<KubeObject | undefined> {
+    const call: Call = {
+      verb: 'get',
+      at,
+      headers: options.whole ? undefined : acceptMetadata('PartialObjectMetadata'),
+    };
+    try {
+      return await this.client.call(call, options, ({ json }) =>
+        isKubeObject(json) && json.metadata.name === at.name ? json : undefined,
+      );
+    } catch (error) {
+      if (isFault(error, 'absent')) return undefined;
+      throw error;
+    }
+  }
+
+  watch(resource: Resource, query: ListQuery, watcher: Watcher): Promise<void> {
+    return watchChanges(this.client, resource, query, watcher);
+  }
+
+  create(
+    resource: Resource,
+    object: KubeObject,
+    options: CallOptions & { dryRun?: boolean } = {},
+  ): Promise<KubeObject> {
+    const at = { resource, namespace: object.metadata.namespace };
+    const body = { apiVersion: resource.apiVersion, kind: resource.kind, ...object };
+    const query = { dryRun: options.dryRun ? 'All' : undefined };
+    return this.client.call({ verb: 'create', at, body, query }, options, readObject);
+  }
+
+  /** Conditional on the resourceVersion in the object. */
+  update(resource: Resource, object: KubeObject, options: CallOptions = {}): Promise<KubeObject> {
+    const at = { resource, namespace: object.metadata.namespace, name: object.metadata.name };
+    const body = { apiVersion: resource.apiVersion, kind: resource.kind, ...object };
+    return this.client.call({ verb: 'update', at, body }, options, readObject);
+  }
+
+  deleteObject(at: ObjectAddress, options: DeleteOptions, call: CallOptions): Promise<'deleted' | 'terminating'> {
+    const body = { apiVersion: 'v1', kind: 'DeleteOptions', ...options };
+    return this.client.call({ verb: 'delete', at, body }, call, ({ json }) => {
+      if (!isKubeObject(json)) return stringAt(json, 'status') === 'Success' ? 'deleted' : undefined;
+      return remains(json) ? 'terminating' : 'deleted';
+    });
+  }
+
+  async evictPod(
+    namespace: string | undefined,
+    name: string,
+    options: DeleteOptions,
+    call: CallOptions,
+  ): Promise<void> {
+    const body = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { name, namespace }, deleteOptions: options };
+    const at = { resource: PODS, namespace, name, subresource: 'eviction' };
+    await this.client.call({ verb: 'create', at, body }, call, ({ json }) => stringAt(json, 'kind'));
+  }
+
+  /** In a merge patch, the UID and resourceVersion act as preconditions. */
+  replaceFinalizers(
+    at: ObjectAddress,
+    finalizers: string[],
+    was: Preconditions,
+    call: CallOptions,
+  ): Promise<KubeObject> {
+    const headers = { 'content-type': 'application/merge-patch+json' };
+    return this.client.call(
+      { verb: 'patch', at, headers, body: { metadata: { ...was, finalizers } } },
+      call,
+      readObject,
+    );
+  }
+
+  /** Asks the authorizer. Nothing is stored. */
+  may(resourceAttributes: AccessQuestion): Promise<boolean> {
+    const body = {
+      apiVersion: 'authorization.k8s.io/v1',
+      kind: 'SelfSubjectAccessReview',
+      spec: { resourceAttributes },
+    };
+    const at = { path: '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews' };
+    return this.client.call({ verb: 'create', at, body }, { attempts: 3 }, ({ json }) =>
+      isRecord(valueAt(json, 'status')) ? valueAt(json, 'status', 'allowed') === true : undefined,
+    );
+  }
+
+  close(): void {
+    this.transport.close();
+  }
+}
+
+/** Whether a finalizer or a grace period keeps an object in the cluster after its delete was accepted. */
+export function remains(object: KubeObject): boolean {
+  if (object.metadata.deletionTimestamp === undefined) return false;
+  const graceSeconds = valueAt(object, 'metadata', 'deletionGracePeriodSeconds');
+  const held = (object.metadata.finalizers ?? []).length > 0 || stringAt(object, 'status', 'phase') === 'Terminating';
+  return held || (typeof graceSeconds === 'number' && graceSeconds > 0);
+}

@@ -1,0 +1,13 @@
+export * from './auth/access.js';
+export * from './auth/kubeconfig.js';
+export * from './cluster.js';
+export * from './discovery.js';
+export * from './errors.js';
+export * from './limiter.js';
+export * from './list.js';
+export * from './objects.js';
+export * from './resource.js';
+export * from './selector.js';
+export * from './watch.js';
+export type { CallOptions, RequestRecord } from './api-client.js';
+export * from './text-files.js';

@@ -1,0 +1,65 @@
+import { truncate } from '#telemetry';
+import { describeCall, type Call } from './call.js';
+import { KubeError } from './errors.js';
+import { listAt, parseJson, stringAt } from './objects.js';
+import { describeObject, sameKind, SECRETS } from './resource.js';
+import type { Reply } from './transport.js';
+
+const LONGEST_RETRY_AFTER_MS = 120_000;
+
+/** Only a Status that names this very object is absence: proxies and unserved kinds answer 404 too. */
+function saysAbsent(status: unknown, { at }: Call): boolean {
+  return (
+    !('path' in at) &&
+    at.name !== undefined &&
+    stringAt(status, 'reason') === 'NotFound' &&
+    stringAt(status, 'details', 'name') === at.name &&
+    stringAt(status, 'details', 'kind') === at.resource.plural &&
+    (stringAt(status, 'details', 'group') ?? '') === at.resource.group
+  );
+}
+
+function retryAfterMs({ headers }: Reply): number | undefined {
+  const value = headers['retry-after'] ?? '';
+  const ms = /^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.parse(headers.date ?? '');
+  return ms >= 0 ? Math.min(ms, LONGEST_RETRY_AFTER_MS) : undefined;
+}
+
+/** Turns a reply that is not a success into a typed error with a sentence for an operator. */
+export function refusalOf(reply: Reply, call: Call, cluster: string): KubeError {
+  const body = parseJson(reply.body);
+  const status = stringAt(body, 'kind') === 'Status' ? body : undefined;
+  const action = describeCall(call, cluster);
+  // Validation and admission webhooks may quote the object that they refuse.
+  const mayQuote = 'path' in call.at || !sameKind(call.at.resource, SECRETS);
+  const said = truncate(stringAt(status, mayQuote ? 'message' : 'reason') ?? '', 300);
+  const cannot = `cannot ${action}: HTTP ${reply.status}${said ? `, ${said}` : ''}`;
+
+  switch (reply.status) {
+    case 401:
+      return new KubeError('credentials', `cluster ${cluster} refused the credentials (HTTP 401 Unauthorized)`);
+    case 403: {
+      const byRbac = !said || said === 'Forbidden' || /User ".*" cannot /.test(said);
+      return new KubeError('forbidden', `may not ${action} (${byRbac ? 'HTTP 403 Forbidden' : said})`);
+    }
+    case 404:
+      return saysAbsent(status, call) && !('path' in call.at)
+        ? new KubeError(
+            'absent',
+            `${describeObject(call.at.resource.kind, call.at.namespace, call.at.name ?? '')} does not exist`,
+          )
+        : new KubeError('unserved', `${cannot} (not served, or a proxy answered)`);
+    case 409:
+      return new KubeError('conflict', cannot);
+    case 410:
+      return new KubeError('expired', cannot, { continueToken: stringAt(status, 'metadata', 'continue') });
+    case 429: {
+      const budget = listAt(status, 'details', 'causes').find((c) => stringAt(c, 'reason') === 'DisruptionBudget');
+      return budget
+        ? new KubeError('disruption-budget', stringAt(budget, 'message') ?? said)
+        : new KubeError('overloaded', `${cannot} (too many requests)`, { retryAfterMs: retryAfterMs(reply) ?? 1000 });
+    }
+    default:
+      return new KubeError(reply.status >= 500 ? 'server' : 'rejected', cannot, { retryAfterMs: retryAfterMs(reply) });
+  }
+}

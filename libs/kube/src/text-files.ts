@@ -1,0 +1,23 @@
+import { messageOf } from '#telemetry';
+import { stringAt } from './objects.js';
+
+function encodingOf([first, second]: Uint8Array): string {
+  if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return 'utf-16be';
+  if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return 'utf-16le';
+  return 'utf-8';
+}
+
+/** Reads UTF-8 or UTF-16, with or without a byte order mark, and with any system's line ends. */
+export function decodeText(bytes: Uint8Array): string {
+  return new TextDecoder(encodingOf(bytes)).decode(bytes).replace(/\r\n?/g, '\n');
+}
+
+const FILE_ERRORS: Record<string, string> = {
+  ENOENT: 'no such file',
+  EISDIR: 'it is a folder',
+  EACCES: 'permission denied',
+};
+
+export function describeFileError(error: unknown): string {
+  return FILE_ERRORS[stringAt(error, 'code') ?? ''] ?? messageOf(error);
+}

@@ -1,0 +1,159 @@
+import http, { type ClientRequest, type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
+import https from 'node:https';
+import { TLSSocket } from 'node:tls';
+import { urlToHttpOptions } from 'node:url';
+import { promisify } from 'node:util';
+import { gunzip } from 'node:zlib';
+import { messageOf, withoutCredentials } from '#telemetry';
+import { openRoute, type Route } from './agents.js';
+import type { Access, Credentials } from './auth/access.js';
+import { KubeError } from './errors.js';
+import { ServerClock } from './server-clock.js';
+
+export interface Outgoing {
+  method: string;
+  path: string;
+  headers?: Record<string, string>;
+  body?: string;
+  /** For the whole exchange; for a stream, until its headers arrive. */
+  timeoutMs: number;
+  /** On the monotonic clock. Checked once the connection is ready, as the last step before the bytes leave. */
+  notAfter?: number;
+  signal?: AbortSignal;
+}
+
+export interface Reply {
+  status: number;
+  headers: IncomingHttpHeaders;
+  body: string;
+}
+
+const inflate = promisify(gunzip);
+const CONNECT_TIMEOUT_MS = 5000;
+
+/** HTTP to one API server over kept-alive connections. It knows nothing of resources, limits or retries. */
+export class Transport {
+  readonly clock = new ServerClock();
+  readonly server: string;
+  private readonly origin: Pick<http.RequestOptions, 'protocol' | 'hostname' | 'port'>;
+  private readonly basePath: string;
+  private current: { credentials: Credentials; route: Promise<Route> } | undefined;
+
+  constructor(
+    readonly access: Access,
+    private readonly userAgent: string,
+  ) {
+    const url = new URL(access.server);
+    const { protocol, hostname, port } = urlToHttpOptions(url);
+    this.origin = { protocol, hostname, port };
+    this.basePath = url.pathname.replace(/\/$/, '');
+    this.server = withoutCredentials(access.server);
+  }
+
+  send(outgoing: Outgoing): Promise<Reply> {
+    return this.exchange({ ...outgoing, headers: { 'accept-encoding': 'gzip', ...outgoing.headers } }, readReply);
+  }
+
+  stream(outgoing: Outgoing): Promise<IncomingMessage | Reply> {
+    return this.exchange<IncomingMessage | Reply>(outgoing, (response) =>
+      response.statusCode === 200 ? Promise.resolve(response) : readReply(response),
+    );
+  }
+
+  close(): void {
+    this.current?.route.then(({ agent }) => agent.destroy()).catch(() => undefined);
+    this.current = undefined;
+  }
+
+  private routeFor(credentials: Credentials): Promise<Route> {
+    const known = this.current?.credentials;
+    if (!this.current || known?.ca !== credentials.ca || known?.cert !== credentials.cert) {
+      this.current = { credentials, route: openRoute(this.access, credentials) };
+    }
+    return this.current.route;
+  }
+
+  private async exchange<T>(outgoing: Outgoing, read: (response: IncomingMessage) => Promise<T>): Promise<T> {
+    const credentials = await this.access.signIn.credentials();
+    const { agent, tls } = await this.routeFor(credentials);
+    let timer: NodeJS.Timeout | undefined;
+    try {
+      return await new Promise<T>((resolve, reject) => {
+        const sentAt = performance.now();
+        const request = (this.origin.protocol === 'https:' ? https : http).request({
+          ...this.origin,
+          ...tls,
+          agent,
+          method: outgoing.method,
+          path: this.basePath + outgoing.path,
+          signal: outgoing.signal,
+          headers: {
+            accept: 'application/json',
+            'user-agent': this.userAgent,
+            ...(outgoing.body === undefined
+              ? {}
+              : { 'content-type': 'application/json', 'content-length': Buffer.byteLength(outgoing.body) }),
+            ...credentials.headers,
+            ...outgoing.headers,
+          },
+        });
+        const fail = (error: Error): void => {
+          reject(error);
+          request.destroy();
+        };
+        timer = setTimeout(
+          () => fail(new KubeError('timeout', `${this.server} did not answer within ${outgoing.timeoutMs / 1000} s`)),
+          outgoing.timeoutMs,
+        );
+        request.on('error', reject).on('response', (response) => {
+          this.clock.observe(response.headers.date, sentAt);
+          read(response).then(resolve, fail);
+        });
+        whenConnected(request, fail, () => {
+          if (performance.now() > (outgoing.notAfter ?? Infinity)) fail(new KubeError('late', 'too late to send'));
+          else request.end(outgoing.body);
+        });
+      });
+    } catch (error) {
+      outgoing.signal?.throwIfAborted();
+      if (error instanceof KubeError) throw error;
+      throw new KubeError('unreachable', `${this.server} is unreachable (${messageOf(error)})`);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}
+
+function whenConnected(request: ClientRequest, fail: (error: Error) => void, connected: () => void): void {
+  request.once('socket', (socket) => {
+    const secure = socket instanceof TLSSocket;
+    if (request.reusedSocket || (secure ? socket.getPeerFinished() !== undefined : !socket.connecting)) {
+      connected();
+      return;
+    }
+    const timer = setTimeout(
+      () => fail(new KubeError('timeout', `no connection within ${CONNECT_TIMEOUT_MS / 1000} s`)),
+      CONNECT_TIMEOUT_MS,
+    );
+    request.once('close', () => clearTimeout(timer));
+    socket.once(secure ? 'secureConnect' : 'connect', () => {
+      clearTimeout(timer);
+      connected();
+    });
+  });
+}
+
+async function readReply(response: IncomingMessage): Promise<Reply> {
+  try {
+    const bytes = await new Promise<Buffer>((resolve, reject) => {
+      const chunks: Buffer[] = [];
+      response.on('data', (chunk: Buffer) => chunks.push(chunk));
+      response.on('end', () => resolve(Buffer.concat(chunks))).on('error', reject);
+    });
+    const plain =
+      response.headers['content-encoding'] === 'gzip' ? await inflate(bytes, { chunkSize: 1 << 18 }) : bytes;
+    return { status: response.statusCode ?? 0, headers: response.headers, body: plain.toString() };
+  } catch {
+    throw new KubeError('malformed', 'the reply was cut short');
+  }
+}

@@ -1,0 +1,111 @@
+import { backoffMs, sleep } from '#async';
+import type { ApiClient } from './api-client.js';
+import { acceptMetadata } from './call.js';
+import { isFault, KubeError } from './errors.js';
+import { listPages, type ListQuery } from './list.js';
+import { isKubeObject, numberAt, parseJson, stringAt, valueAt, type KubeObject } from './objects.js';
+import type { Resource } from './resource.js';
+
+export type ChangeType = 'ADDED' | 'MODIFIED' | 'DELETED';
+
+export interface Watcher {
+  signal: AbortSignal;
+  urgent?: boolean;
+  /** Other changes are dropped, mostly without being parsed. */
+  types: readonly ChangeType[];
+  onChange(type: ChangeType, object: KubeObject): void;
+  /** The watch starts from now. After a gap (410), changes were missed. `first` is the first object, if any. */
+  onStart(start: { afterGap: boolean; first: KubeObject | undefined }): void;
+  onError(error: unknown): void;
+}
+
+/** The server ends each watch after this long; silence for longer means a dead connection. */
+const WATCH_SECONDS = 120;
+const EVENT_TYPE = /^\{"type":"(\w+)"/;
+
+async function* linesOf(stream: AsyncIterable<unknown>): AsyncGenerator<string[]> {
+  let rest = '';
+  for await (const chunk of stream) {
+    const lines = (rest + String(chunk)).split('\n');
+    rest = lines.pop() ?? '';
+    yield lines;
+  }
+}
+
+/** Follows changes until the signal fires, through disconnects and expiry. It keeps no objects. */
+export async function watchChanges(
+  client: ApiClient,
+  resource: Resource,
+  query: ListQuery,
+  watcher: Watcher,
+): Promise<void> {
+  const { signal, urgent } = watcher;
+  let resourceVersion: string | undefined;
+
+  const dispatch = (line: string, isLast: boolean): void => {
+    const glimpsed = EVENT_TYPE.exec(line)?.[1];
+    const unwanted = (glimpsed === 'ADDED' || glimpsed === 'MODIFIED') && !watcher.types.includes(glimpsed);
+    // The last line of a chunk is parsed in any case, for the version to resume from.
+    if (unwanted && !isLast) return;
+    const event = parseJson(line);
+    const object = valueAt(event, 'object');
+    if (stringAt(event, 'type') === 'ERROR') {
+      const expired = numberAt(object, 'code') === 410;
+      throw new KubeError(expired ? 'expired' : 'server', `the watch of ${resource.plural} ended with an error`);
+    }
+    resourceVersion = stringAt(object, 'metadata', 'resourceVersion') ?? resourceVersion;
+    const type = watcher.types.find((wanted) => wanted === stringAt(event, 'type'));
+    if (type && isKubeObject(object)) watcher.onChange(type, object);
+  };
+
+  const follow = async (): Promise<void> => {
+    const stream = await client.stream(
+      {
+        verb: 'watch',
+        at: { resource, namespace: query.namespace },
+        query: {
+          watch: 'true',
+          allowWatchBookmarks: 'true',
+          timeoutSeconds: String(WATCH_SECONDS),
+          resourceVersion,
+          labelSelector: query.selector,
+          fieldSelector: query.fieldSelector,
+        },
+        headers: query.whole ? undefined : acceptMetadata('PartialObjectMetadata'),
+      },
+      { signal, urgent },
+    );
+    const timer = setTimeout(() => stream.destroy(), (WATCH_SECONDS + 10) * 1000);
+    try {
+      for await (const lines of linesOf(stream.setEncoding('utf8'))) {
+        lines.forEach((line, index) => dispatch(line, index === lines.length - 1));
+      }
+    } finally {
+      clearTimeout(timer);
+    }
+  };
+
+  const stopped = (): boolean => signal.aborted;
+  for (let failures = 0, afterGap = false; !stopped();) {
+    const startedAt = performance.now();
+    let retryAfterMs = 0;
+    try {
+      if (resourceVersion === undefined) {
+        for await (const page of listPages(client, resource, { ...query, firstPage: 1 }, { signal, urgent })) {
+          resourceVersion = page.resourceVersion;
+          watcher.onStart({ afterGap, first: page.items[0] });
+          break;
+        }
+      }
+      await follow();
+    } catch (error) {
+      if (stopped()) return;
+      if (isFault(error, 'expired')) resourceVersion = undefined;
+      else watcher.onError(error);
+      if (error instanceof KubeError) retryAfterMs = error.detail.retryAfterMs ?? (error.transient ? 0 : 5000);
+    }
+    afterGap = true;
+    failures = performance.now() - startedAt > 5000 ? 0 : failures + 1;
+    await sleep(Math.max(retryAfterMs, backoffMs(failures, 100, 2000)), signal);
+  }
+}

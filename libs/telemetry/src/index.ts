@@ -1,0 +1,4 @@
+export * from './log.js';
+export * from './spans.js';
+export * from './text.js';
+export * from './tracing.js';

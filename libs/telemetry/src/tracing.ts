@@ -1,0 +1,83 @@
+import type { SpanExporter } from '@opentelemetry/sdk-trace-base';
+import { context, propagation, trace } from '@opentelemetry/api';
+import { setTimeout as delay } from 'node:timers/promises';
+
+export interface Tracing {
+  /** Flushes, but waits only briefly for a collector that does not answer. */
+  shutdown(): Promise<void>;
+}
+
+export class TracingSettingError extends Error {}
+
+const FLUSH_MS = 1500;
+
+function setting(name: string): string | undefined {
+  return process.env[name]?.trim() || undefined;
+}
+
+async function otlpExporter(): Promise<SpanExporter> {
+  const protocol = setting('OTEL_EXPORTER_OTLP_TRACES_PROTOCOL') ?? setting('OTEL_EXPORTER_OTLP_PROTOCOL');
+  switch (protocol ?? 'http/protobuf') {
+    case 'http/protobuf':
+      return new (await import('@opentelemetry/exporter-trace-otlp-proto')).OTLPTraceExporter();
+    case 'http/json':
+      return new (await import('@opentelemetry/exporter-trace-otlp-http')).OTLPTraceExporter();
+    default:
+      throw new TracingSettingError(
+        `OTEL_EXPORTER_OTLP_PROTOCOL is "${protocol ?? ''}"; use http/protobuf or http/json (port 4318)`,
+      );
+  }
+}
+
+async function exporterNamed(name: string): Promise<SpanExporter> {
+  if (name === 'otlp') return otlpExporter();
+  if (name === 'zipkin') return new (await import('@opentelemetry/exporter-zipkin')).ZipkinExporter();
+  throw new TracingSettingError(`OTEL_TRACES_EXPORTER names "${name}"; use otlp, zipkin or none`);
+}
+
+function exporterNames(): string[] {
+  if (setting('OTEL_SDK_DISABLED')?.toLowerCase() === 'true') return [];
+  const endpoint = setting('OTEL_EXPORTER_OTLP_TRACES_ENDPOINT') ?? setting('OTEL_EXPORTER_OTLP_ENDPOINT');
+  return (setting('OTEL_TRACES_EXPORTER') ?? (endpoint ? 'otlp' : 'none'))
+    .split(',')
+    .map((name) => name.trim().toLowerCase())
+    .filter((name) => name !== 'none');
+}
+
+/** Follows the standard `OTEL_*` variables. With none set, the SDK is not even loaded. */
+export async function startTracing(service: { name: string; version: string; instance: string }): Promise<Tracing> {
+  const exporters = await Promise.all(exporterNames().map(exporterNamed));
+  if (exporters.length === 0) return { shutdown: () => Promise.resolve() };
+
+  const [sdk, resources, hooks, core] = await Promise.all([
+    import('@opentelemetry/sdk-trace-base'),
+    import('@opentelemetry/resources'),
+    import('@opentelemetry/context-async-hooks'),
+    import('@opentelemetry/core'),
+  ]);
+  const provider = new sdk.BasicTracerProvider({
+    resource: resources
+      .defaultResource()
+      .merge(
+        resources.resourceFromAttributes({
+          'service.name': service.name,
+          'service.version': service.version,
+          'service.instance.id': service.instance,
+        }),
+      )
+      .merge(resources.detectResources({ detectors: [resources.envDetector] })),
+    spanProcessors: exporters.map(
+      (exporter) =>
+        new sdk.BatchSpanProcessor(exporter, {
+          scheduledDelayMillis: core.getNumberFromEnv('OTEL_BSP_SCHEDULE_DELAY') ?? 1000,
+        }),
+    ),
+  });
+  context.setGlobalContextManager(new hooks.AsyncLocalStorageContextManager().enable());
+  propagation.setGlobalPropagator(new core.W3CTraceContextPropagator());
+  trace.setGlobalTracerProvider(provider);
+  return {
+    shutdown: () =>
+      Promise.race([provider.shutdown().catch(() => undefined), delay(FLUSH_MS, undefined, { ref: false })]),
+  };
+}
