@@ -1,0 +1,133 @@
+import { groupBy, mapLimit } from '#async';
+import type { CallOptions } from '#kube';
+import type { BoundSource } from '../prepare.js';
+import { EVERYWHERE, readList, readOne } from './reads.js';
+import type { SharedReads } from './shared-reads.js';
+import type { Snapshot } from './source.js';
+
+/** One thing that a verdict asked for: an object by name, or else all objects of a place. */
+export interface Need {
+  bound: BoundSource;
+  place: string;
+  name: string | undefined;
+}
+
+export type Read = { bound: BoundSource } & (
+  | { how: 'get'; place: string; name: string }
+  | { how: 'list'; places: string[] }
+  | { how: 'shared-list'; place: string; shared: SharedReads }
+);
+
+export type Strategy =
+  /** `wide`: the job covers all namespaces, so it may list an owner across the cluster. */
+  | { for: 'nomination'; wide: boolean; shared?: SharedReads }
+  /** `sizeOf` tells how large a list would be, as the nomination found it. */
+  | { for: 'second-look'; sizeOf: (bound: BoundSource, place: string) => number | undefined };
+
+const READS_AT_ONCE = 16;
+const FEW_NAMES = 3;
+const FEW_JOBS = 20;
+const FEW_NAMESPACES = 16;
+/** What the API server spends on one GET, in listed objects. */
+const OBJECTS_PER_GET = 8;
+const SMALL_NAMESPACE = 50;
+
+/** The evidence of one nomination or one second look, and the choice of the cheapest way to read it. */
+export class EvidenceStore {
+  /** When the earliest read ended, on the monotonic clock: the evidence is as old as its oldest part. */
+  oldestReadAt = Infinity;
+  private readonly results = new Map<BoundSource, Map<string, Snapshot | Error>>();
+  private readonly populated = new Set<BoundSource>();
+
+  constructor(private readonly strategy: Strategy) {}
+
+  answer({ bound, place, name }: Need): Snapshot | Error | undefined {
+    const results = this.results.get(bound);
+    return (name === undefined ? undefined : results?.get(`${place}/${name}`)) ?? results?.get(place);
+  }
+
+  sizeOf(bound: BoundSource, place: string): number | undefined {
+    const result = this.results.get(bound)?.get(place);
+    return result instanceof Error ? undefined : result?.size;
+  }
+
+  sawAnyOf(bound: BoundSource): boolean {
+    return this.populated.has(bound);
+  }
+
+  plan(needs: Iterable<Need>): Read[] {
+    return [...groupBy(needs, (need) => need.bound)].flatMap(([bound, own]) => this.planSource(bound, own));
+  }
+
+  /** A read that fails is recorded as its error, which the verdicts that need it then meet. */
+  async load(reads: readonly Read[], options: CallOptions): Promise<void> {
+    // Lists go first: they are slow, and the age of the evidence counts from the read that ended first.
+    const [gets, lists] = [reads.filter(({ how }) => how === 'get'), reads.filter(({ how }) => how !== 'get')];
+    for (const phase of [lists, gets]) await mapLimit(phase, READS_AT_ONCE, (read) => this.perform(read, options));
+  }
+
+  private planSource(bound: BoundSource, needs: Need[]): Read[] {
+    const { strategy } = this;
+    const byPlace = groupBy(needs, (need) => need.place);
+    const mayListCluster = strategy.for === 'nomination' && (strategy.wide || bound.source.spec.place === 'anywhere');
+    const manySmallPlaces =
+      byPlace.size > FEW_NAMESPACES &&
+      (needs.length / byPlace.size < SMALL_NAMESPACE || byPlace.size > 4 * bound.cluster.limiter.requestBurst);
+    if (mayListCluster && manySmallPlaces && !byPlace.has(EVERYWHERE) && !strategy.shared) {
+      return [{ bound, how: 'list', places: [...byPlace.keys()] }];
+    }
+    return [...byPlace].flatMap(([place, own]): Read[] => {
+      const names = [...new Set(own.map((need) => need.name))];
+      const besideTarget = (bound.source.spec.place ?? 'beside-target') === 'beside-target' && place !== EVERYWHERE;
+      const shared = strategy.for === 'nomination' && !besideTarget ? strategy.shared : undefined;
+      if (names.every((name) => name !== undefined) && this.getsAreCheaper(bound, place, names.length, shared)) {
+        return names.map((name) => ({ bound, how: 'get', place, name }));
+      }
+      return [shared ? { bound, how: 'shared-list', place, shared } : { bound, how: 'list', places: [place] }];
+    });
+  }
+
+  private getsAreCheaper(bound: BoundSource, place: string, count: number, shared: SharedReads | undefined): boolean {
+    if (bound.getOnly) return true;
+    if (bound.source.spec.listOnly || 'matches' in bound.source.spec.kind) return false;
+    if (this.strategy.for === 'nomination') return count <= FEW_NAMES && (shared?.jobsInSweep ?? 1) <= FEW_JOBS;
+    // A list that came back empty is the likeliest to be wrong, so it is never confirmed by another list.
+    const size = this.strategy.sizeOf(bound, place);
+    return !size || count <= Math.max(OBJECTS_PER_GET, size / OBJECTS_PER_GET);
+  }
+
+  private async perform(read: Read, options: CallOptions): Promise<void> {
+    const { bound } = read;
+    const results = this.results.get(bound) ?? new Map<string, Snapshot | Error>();
+    this.results.set(bound, results);
+    const keys = read.how === 'list' ? read.places : [read.how === 'get' ? `${read.place}/${read.name}` : read.place];
+    try {
+      const snapshots = await snapshotsOf(read, options);
+      keys.forEach((key, index) => results.set(key, snapshots[index] ?? new Error('the read gave no result')));
+      if (snapshots.some(({ size }) => size > 0)) this.populated.add(bound);
+      this.oldestReadAt = Math.min(this.oldestReadAt, performance.now());
+    } catch (error) {
+      options.signal?.throwIfAborted();
+      for (const key of keys) results.set(key, error instanceof Error ? error : new Error(String(error)));
+    }
+  }
+}
+
+async function snapshotsOf(read: Read, options: CallOptions): Promise<Snapshot[]> {
+  const { bound } = read;
+  switch (read.how) {
+    case 'get':
+      return [await readOne(bound, read.place, read.name, options)];
+    case 'list':
+      return [...(await readList(bound, read.places, options)).values()];
+    case 'shared-list': {
+      // Without this job's signal: other jobs wait for the same list.
+      const list = async (): Promise<Snapshot> => {
+        const [snapshot] = (await readList(bound, [read.place], {})).values();
+        if (!snapshot) throw new Error('the read gave no result');
+        return snapshot;
+      };
+      return [await read.shared.once(bound.source, `${bound.cluster.server} ${read.place}`, list)];
+    }
+  }
+}

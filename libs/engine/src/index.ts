@@ -1,0 +1,52 @@
+export * from './clusters.js';
+export * from './collector.js';
+export * from './count.js';
+export * from './duration.js';
+export * from './evidence/shared-reads.js';
+export * from './evidence/source.js';
+export * from './explain.js';
+export * from './guards.js';
+export * from './job.js';
+export * from './journal.js';
+export * from './namespaces.js';
+export * from './one-shot.js';
+export * from './ports.js';
+export * from './prepare.js';
+export * from './problems.js';
+export * from './report.js';
+export * from './surprises.js';
+export * from './survey.js';
+
+// What a collector needs to read objects. It gets nothing that could write one.
+export {
+  CONFIG_MAPS,
+  decodeText,
+  defineResource,
+  describeFileError,
+  describeObject,
+  groupOf,
+  isLabelValue,
+  isList,
+  isNamespaceName,
+  isPathSegment,
+  isRecord,
+  LAST_APPLIED,
+  listAt,
+  NAMESPACES,
+  numberAt,
+  parseSelector,
+  PODS,
+  sameKind,
+  SECRETS,
+  stringAt,
+  timeAt,
+  valueAt,
+  type Kind,
+  type KubeObject,
+  type OwnerReference,
+  type Propagation,
+  type RateLimit,
+  type Resource,
+  type ServedResource,
+} from '#kube';
+export { counted, messageOf, truncate } from '#telemetry';

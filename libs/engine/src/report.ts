@@ -1,0 +1,64 @@
+import type { Target } from './collector.js';
+
+export const OUTCOMES = ['would-delete', 'deleted', 'terminating', 'kept', 'failed'] as const;
+export const STATUSES = ['ok', 'skipped', 'held', 'failed'] as const;
+export type Outcome = (typeof OUTCOMES)[number];
+export type Status = (typeof STATUSES)[number];
+
+export interface ObjectReport {
+  cluster: string;
+  apiVersion: string;
+  kind: string;
+  /** Null for a cluster-scoped object. */
+  namespace: string | null;
+  name: string;
+  uid: string;
+  outcome: Outcome;
+  reason: string;
+}
+
+export interface CollectorReport {
+  name: string;
+  status: Status;
+  reason: string | null;
+  scanned: number;
+  objects: ObjectReport[];
+}
+
+export interface SweepReport {
+  sweep: string;
+  collectors: CollectorReport[];
+}
+
+export function reportOn(target: Target, outcome: Outcome, reason: string): ObjectReport {
+  const { cluster, resource, namespace, name, uid } = target;
+  return {
+    cluster,
+    apiVersion: resource.apiVersion,
+    kind: resource.kind,
+    namespace: namespace ?? null,
+    name,
+    uid,
+    outcome,
+    reason,
+  };
+}
+
+export function isRemoved({ outcome }: Pick<ObjectReport, 'outcome'>): boolean {
+  return outcome === 'deleted' || outcome === 'terminating';
+}
+
+export function countOutcomes(objects: readonly ObjectReport[]): Record<Outcome, number> {
+  const counts = { 'would-delete': 0, deleted: 0, terminating: 0, kept: 0, failed: 0 };
+  for (const { outcome } of objects) counts[outcome]++;
+  return counts;
+}
+
+/** Sorts by time, and is valid in a job ID, a file name and a label. */
+export function newSweepId(now: number): string {
+  const time = new Date(now)
+    .toISOString()
+    .replace(/[-:]|\..*/g, '')
+    .replace('T', '-');
+  return `${time}-${crypto.randomUUID().slice(0, 6)}`;
+}

@@ -1,0 +1,106 @@
+import { mapLimit } from '#async';
+import { qualifiedPlural, type CallOptions, type KubeObject, type Page } from '#kube';
+import { inSpan } from '#telemetry';
+import { candidateOf, filteredBy, targetQuery } from './candidates.js';
+import { listAttributes } from './evidence/reads.js';
+import type { Scope } from './nominate.js';
+import { readsWhole, type BoundTarget, type Prepared } from './prepare.js';
+
+export type { Scope };
+
+export interface Survey {
+  /** One per job. */
+  scopes: Scope[];
+  problems: Error[];
+}
+
+/** What the API server spends on one small list, in listed objects. */
+const OBJECTS_PER_REQUEST = 40;
+const LISTS_AT_ONCE = 8;
+
+/** Finds the namespaces that hold candidates of one kind, reading metadata only. */
+class KindSurvey {
+  readonly found = new Set<string>();
+
+  constructor(
+    private readonly prepared: Prepared,
+    private readonly bound: BoundTarget,
+    private readonly options: CallOptions,
+  ) {}
+
+  async run(): Promise<void> {
+    const { prepared, bound, options } = this;
+    const admits = await prepared.scope.admitted(bound.cluster, options);
+    if (!bound.perNamespace) return this.probe('', admits);
+    const listed = bound.spec.namespace === undefined ? prepared.scope.listed : [bound.spec.namespace];
+    if (listed) return this.probeEach(listed.filter(admits), admits);
+
+    let first = true;
+    for await (const page of this.list(undefined, undefined)) {
+      const candidates = page.items.filter((object) => this.isCandidate(object, admits));
+      for (const { metadata } of candidates) this.found.add(metadata.namespace ?? '');
+      // Where namespaces are few and full of candidates, asking each for one object beats reading them all.
+      const remaining = page.remaining ?? 0;
+      if (first && remaining > page.items.length && candidates.length > page.items.length / 2) {
+        const open = (await prepared.scope.names(bound.cluster, options)).filter((name) => !this.found.has(name));
+        if (open.length * OBJECTS_PER_REQUEST < remaining) return this.probeEach(open, admits);
+      }
+      first = false;
+    }
+  }
+
+  private list(namespace: string | undefined, firstPage: number | undefined): AsyncGenerator<Page> {
+    const { bound } = this;
+    return bound.cluster.list(
+      bound.resource,
+      { ...targetQuery(bound, namespace), whole: false, firstPage },
+      this.options,
+    );
+  }
+
+  /** Where the collector reads past the metadata, whatever its selectors match counts. */
+  private isCandidate(object: KubeObject, admits: (namespace: string) => boolean): boolean {
+    const { bound } = this;
+    const place = filteredBy(bound, object);
+    if (place !== undefined && !admits(place)) return false;
+    if (bound.spec.mayBeStale?.(object) === false) return false;
+    return readsWhole(bound.spec, bound.resource) || candidateOf(bound, object) !== undefined;
+  }
+
+  private async probeEach(namespaces: readonly string[], admits: (namespace: string) => boolean): Promise<void> {
+    await mapLimit(namespaces, LISTS_AT_ONCE, (namespace) =>
+      // Its own job then reports the cause, and the other namespaces go on.
+      this.probe(namespace, admits).catch(() => void this.found.add(namespace)),
+    );
+  }
+
+  private async probe(place: string, admits: (namespace: string) => boolean): Promise<void> {
+    for await (const page of this.list(place || this.bound.spec.namespace, 1)) {
+      if (!page.items.some((object) => this.isCandidate(object, admits))) continue;
+      this.found.add(place);
+      return;
+    }
+  }
+}
+
+/** Splits a sweep into jobs: one per namespace with candidates, and one for the cluster-scoped kinds. */
+export async function survey(prepared: Prepared, options: CallOptions): Promise<Survey> {
+  if (prepared.isOneJob) return { scopes: [{ namespace: undefined }], problems: [] };
+  const problems = [...prepared.unresolved];
+  const kindsByNamespace = new Map<string, Set<string>>();
+  await mapLimit(prepared.targets, LISTS_AT_ONCE, async (bound) => {
+    const kindSurvey = new KindSurvey(prepared, bound, options);
+    try {
+      await inSpan('survey', listAttributes(bound.cluster.name, bound.resource, undefined), () => kindSurvey.run());
+    } catch (error) {
+      options.signal?.throwIfAborted();
+      problems.push(error instanceof Error ? error : new Error(String(error)));
+    }
+    for (const namespace of kindSurvey.found) {
+      const kinds = kindsByNamespace.get(namespace) ?? new Set();
+      kindsByNamespace.set(namespace, kinds.add(qualifiedPlural(bound.resource)));
+    }
+  });
+  if (problems.length > 0 && !prepared.configured.collector.independentKinds) return { scopes: [], problems };
+  return { scopes: [...kindsByNamespace].map(([namespace, kinds]) => ({ namespace, kinds: [...kinds] })), problems };
+}

@@ -1,0 +1,97 @@
+import { z } from 'zod';
+import { parseJson } from '#kube';
+
+// What must outlive Redis, as the keys of one ConfigMap. Times are the API server's, in milliseconds.
+// Unknown fields are kept, so that an older release does not erase what a newer one wrote.
+
+export const STATE_NAME = 'gleaner-state';
+export const ALL = 'all';
+const PAUSE = 'pause.';
+const COLLECTOR = 'collector.';
+
+const heldObject = z.looseObject({
+  cluster: z.string(),
+  kind: z.string(),
+  namespace: z.string().nullable(),
+  name: z.string(),
+  reason: z.string(),
+});
+
+const hold = z.looseObject({
+  since: z.number(),
+  reason: z.string(),
+  stale: z.number(),
+  /** False while `stale` is only what one job saw. The leader then counts once, and the number stays fixed. */
+  counted: z.boolean(),
+  /** The first few of what would have gone. */
+  objects: z.array(heldObject),
+  /** How many a person allowed. The leader turns this into one sweep. */
+  approved: z.number().optional(),
+  /** The approved sweep, which may finish although there is more to hold. */
+  exempt: z.string().optional(),
+});
+
+const period = z.looseObject({
+  startedAt: z.number(),
+  /** The sweep that opened it. */
+  sweep: z.string(),
+  /** Names the budget's record in Redis. A record under another name is void. */
+  budget: z.string(),
+  /** No less than what has been reserved: written ahead in steps, so that a lost record can be rebuilt. */
+  spent: z.number(),
+  /** Set while the period's budget belongs to an approved sweep. */
+  approved: z.boolean().optional(),
+});
+
+const collectorState = z.looseObject({
+  version: z.literal(1),
+  period: period.optional(),
+  hold: hold.optional(),
+  cooldowns: z.looseObject({ sweep: z.string(), marks: z.record(z.string(), z.number()) }).optional(),
+  /** When the leader found that Redis had lost this collector's records, grace marks included. */
+  redisLostAt: z.number().optional(),
+});
+
+export type Hold = z.output<typeof hold>;
+export type Period = z.output<typeof period>;
+export type CollectorState = z.output<typeof collectorState>;
+
+/** The ConfigMap's data, read and edited by meaning. */
+export class State {
+  constructor(readonly data: Record<string, string>) {}
+
+  /** The note of a pause on this name, or on `all`. A key pauses by being there, so that kubectl can set it. */
+  pauseOn(name: string): string | undefined {
+    return this.data[PAUSE + name];
+  }
+
+  get pauses(): string[] {
+    return this.namesUnder(PAUSE);
+  }
+
+  get collectorNames(): string[] {
+    return this.namesUnder(COLLECTOR);
+  }
+
+  setPause(name: string, note: string | undefined): void {
+    if (note === undefined) Reflect.deleteProperty(this.data, PAUSE + name);
+    else this.data[PAUSE + name] = note;
+  }
+
+  /** Throws for a record that cannot be read: it might be a hold. */
+  of(name: string): CollectorState {
+    const text = this.data[COLLECTOR + name];
+    if (text === undefined) return { version: 1 };
+    const parsed = collectorState.safeParse(parseJson(text));
+    if (parsed.success) return parsed.data;
+    throw new Error(`the key ${COLLECTOR}${name} of ConfigMap ${STATE_NAME} is damaged, or from a newer Gleaner`);
+  }
+
+  set(name: string, changes: Partial<CollectorState>): void {
+    this.data[COLLECTOR + name] = JSON.stringify({ ...this.of(name), ...changes });
+  }
+
+  private namesUnder(prefix: string): string[] {
+    return Object.keys(this.data).flatMap((key) => (key.startsWith(prefix) ? key.slice(prefix.length) : []));
+  }
+}

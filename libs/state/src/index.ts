@@ -1,0 +1,5 @@
+export * from './brakes.js';
+export * from './controls.js';
+export * from './cooldowns.js';
+export * from './format.js';
+export * from './store.js';
