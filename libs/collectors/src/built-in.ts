@@ -1,0 +1,42 @@
+import type { z } from 'zod';
+import type { Collector, Settings } from '#engine';
+
+export type Path = readonly PropertyKey[];
+
+/** A mistake in a collector's entry. The path, from the entry, lets the loader name the line. */
+export class EntryError extends Error {
+  constructor(
+    readonly path: Path,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** What a collector may ask of the config around it. Each throws an EntryError for `path`. */
+export interface BuildContext {
+  cluster(name: string, path: Path): string;
+  /** A file that the config names, relative to the config. A change to it counts as a change of the config. */
+  readFile(file: string, path: Path): string;
+}
+
+export interface BuiltIn {
+  name: string;
+  /** One line: what it deletes. */
+  summary: string;
+  defaults: Partial<Pick<Settings, 'every' | 'minAge' | 'grace'>> & { excludeNamespaces?: readonly string[] };
+  /** The schema of `with`. */
+  options: z.ZodType;
+  /** Takes `with` as the user wrote it, and throws a ZodError or an EntryError. */
+  build(options: unknown, context: BuildContext): Collector;
+}
+
+export function defineBuiltIn<Options>({
+  create,
+  ...builtIn
+}: Omit<BuiltIn, 'options' | 'build'> & {
+  options: z.ZodType<Options>;
+  create: (options: Options, context: BuildContext) => Collector;
+}): BuiltIn {
+  return { ...builtIn, build: (options, context) => create(builtIn.options.parse(options), context) };
+}

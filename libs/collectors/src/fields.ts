@@ -1,0 +1,47 @@
+import { closest } from 'fastest-levenshtein';
+import { z } from 'zod';
+import { isNamespaceName, messageOf, parseDuration, parseSelector } from '#engine';
+
+// The kinds of value that the config file and the built-ins' options are made of.
+
+export function suggestion(wrong: string, known: readonly string[]): string {
+  return known.length === 0 ? 'there are none' : `did you mean "${closest(wrong, known)}"?`;
+}
+
+/** A map that refuses unknown keys: a misspelt `selector` must not select everything. */
+export function mapOf<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  return z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === 'unrecognized_keys'
+        ? issue.keys.map((key) => `unknown key "${key}"; ${suggestion(key, Object.keys(shape))}`).join(' ')
+        : undefined,
+  });
+}
+
+/** In milliseconds. Give it a default with `.prefault('5m')`. */
+export const duration = z
+  .union([z.string(), z.number()], { error: 'expected a duration such as 90s, 1h30m, 2d or 1w' })
+  .transform((value, context) => {
+    const text = String(value).trim();
+    const ms = parseDuration(text);
+    if (ms !== undefined) return ms;
+    const message = /^\d+(\.\d+)?$/.test(text)
+      ? `the duration ${text} has no unit, so it is ambiguous; write ${text}s, ${text}m or ${text}h`
+      : `"${text}" is not a duration such as 90s, 1h30m, 2d or 1w`;
+    context.addIssue({ code: 'custom', message });
+    return z.NEVER;
+  });
+
+export const selector = z.string().superRefine((text, context) => {
+  try {
+    parseSelector(text);
+  } catch (error) {
+    context.addIssue({ code: 'custom', message: `invalid label selector: ${messageOf(error)}` });
+  }
+});
+
+export const namespaceName = z.string().refine(isNamespaceName, {
+  error: ({ input }) => `"${String(input)}" is not a valid namespace name`,
+});
+
+export const count = z.int().min(0);

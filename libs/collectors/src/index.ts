@@ -1,0 +1,5 @@
+export * from './built-in.js';
+export * from './fields.js';
+export * from './registry.js';
+export { compileRule } from './rules/compile.js';
+export { ruleFields, type Rule } from './rules/schema.js';

@@ -1,0 +1,60 @@
+import { isList, live, stale, stringAt, valueAt, type KubeObject } from '#engine';
+import { EntryError } from '../built-in.js';
+import type { Expression } from './expression.js';
+import { NamedOwner } from './named-owner.js';
+import type { Check, OwnerClause, Relation } from './relation.js';
+
+interface Ref {
+  namespace: string | undefined;
+  name: string;
+}
+
+function refsFrom(clause: OwnerClause, refs: Expression, object: KubeObject): Ref[] {
+  const items = refs.value({ object });
+  if (!isList(items) || items.length === 0) throw refs.failure(isList(items) ? 'is empty' : 'is not a list');
+  return items.map((item) => {
+    // `refs: object.subjects` must not take a User for a ServiceAccount that is gone.
+    if ((stringAt(item, 'kind') ?? clause.entry.kind) !== clause.entry.kind) {
+      throw refs.failure(`names something that is not a ${clause.entry.kind}`);
+    }
+    const namespace = valueAt(item, 'namespace');
+    return {
+      namespace: namespace === undefined ? clause.namespaceFor(object) : refs.text(namespace),
+      name: refs.text(valueAt(item, 'name')),
+    };
+  });
+}
+
+function checkOf(owner: NamedOwner, refs: Ref[], fields: unknown): Check {
+  return (_, evidence) => {
+    const reasons = new Set<string>();
+    for (const ref of refs) {
+      const { state, reason } = owner.lookUp(evidence, ref, fields);
+      if (state === 'present') return live(reason);
+      reasons.add(reason);
+    }
+    return stale([...reasons].join(', and '));
+  };
+}
+
+/** Owners that `name` or `refs` gives. */
+export function byName(clause: OwnerClause, field: 'name' | 'refs', naming: Expression): Relation {
+  if (field === 'refs' && naming.confidential) {
+    throw new EntryError(
+      [...clause.path, field],
+      "refs may not come from a Secret's data, since URLs and logs name their namespaces",
+    );
+  }
+  const owner = new NamedOwner(clause, naming.confidential);
+  return {
+    sources: [owner.source],
+    expressions: [naming, clause.namespace, owner.where],
+    checkFor(object) {
+      const refs =
+        field === 'refs'
+          ? refsFrom(clause, naming, object)
+          : [{ namespace: clause.namespaceFor(object), name: naming.text(naming.value({ object })) }];
+      return checkOf(owner, refs, owner.fieldsOf(object));
+    },
+  };
+}

@@ -1,0 +1,97 @@
+import {
+  CollectorError,
+  describeObject,
+  isNamespaceName,
+  messageOf,
+  type DeclaredKind,
+  type Evidence,
+  type Kind,
+  type KubeObject,
+  type Source,
+  type SourceSpec,
+  type Target,
+  type Verdict,
+} from '#engine';
+import { EntryError, type BuildContext, type Path } from '../built-in.js';
+import { Expression } from './expression.js';
+import type { OwnerEntry } from './schema.js';
+
+/** One condition that a target must meet to be stale. `stale` means that this one holds. */
+export type Check = (target: Target, evidence: Evidence) => Verdict;
+
+/** One way in which a rule ties a target to the rest of the cluster. */
+export interface Relation {
+  sources: Source<unknown>[];
+  /** Those that read the target, which decide how much of it is fetched. */
+  expressions: (Expression | undefined)[];
+  /** Takes from the listed target what the check needs. Throws Uncomputable, which is doubt. */
+  checkFor(object: KubeObject): Check;
+}
+
+export function declaredKind({ apiVersion, kind, resource }: Kind & { resource?: string }): DeclaredKind {
+  return { apiVersion, kind, plural: resource };
+}
+
+/** What every kind of owner entry has in common. */
+export class OwnerClause {
+  readonly namespace: Expression | undefined;
+  readonly elsewhere: string;
+  readonly spec: Pick<SourceSpec<unknown>, 'kind' | 'cluster' | 'role' | 'selector' | 'place'>;
+
+  constructor(
+    readonly entry: OwnerEntry,
+    readonly targetKind: Kind,
+    readonly path: Path,
+    context: BuildContext,
+  ) {
+    const cluster = context.cluster(entry.cluster ?? 'local', [...path, 'cluster']);
+    this.namespace = this.expression('namespace', 'string', { object: targetKind });
+    if (this.namespace?.confidential) {
+      throw new EntryError(
+        [...path, 'namespace'],
+        "a namespace may not come from a Secret's data, since URLs and logs name it",
+      );
+    }
+    this.elsewhere = cluster === 'local' ? '' : ` in cluster ${cluster}`;
+    this.spec = { kind: declaredKind(entry), cluster, role: 'owner', selector: entry.selector, place: this.place() };
+  }
+
+  expression(
+    field: 'namespace' | 'name' | 'refs' | 'key' | 'ownerKey' | 'where',
+    result: ConstructorParameters<typeof Expression>[2],
+    kinds: ConstructorParameters<typeof Expression>[1],
+  ): Expression | undefined {
+    const text = this.entry[field];
+    return text === undefined ? undefined : new Expression(text, kinds, result, [...this.path, field]);
+  }
+
+  namespaceFor(object: KubeObject): string | undefined {
+    if (this.entry.allNamespaces) return undefined;
+    return this.namespace ? this.namespace.text(this.namespace.value({ object })) : object.metadata.namespace;
+  }
+
+  /** A typo in an expression over owners would orphan every target, so it fails the job. */
+  orFail<T>(namespace: string | undefined, name: string, compute: () => T): T {
+    try {
+      return compute();
+    } catch (error) {
+      throw new CollectorError(
+        `for the owner ${describeObject(this.entry.kind, namespace, name)}, ${messageOf(error)}`,
+      );
+    }
+  }
+
+  private place(): SourceSpec<unknown>['place'] {
+    const { namespace, entry } = this;
+    if (!namespace?.isConstant) return namespace || entry.allNamespaces || entry.refs ? 'anywhere' : 'beside-target';
+    let constant;
+    try {
+      constant = namespace.text(namespace.value({}));
+    } catch (error) {
+      throw new EntryError([...this.path, 'namespace'], messageOf(error));
+    }
+    if (!isNamespaceName(constant))
+      throw new EntryError([...this.path, 'namespace'], `"${constant}" is not a valid namespace name`);
+    return entry.refs ? 'anywhere' : { namespace: constant };
+  }
+}

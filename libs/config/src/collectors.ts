@@ -1,0 +1,96 @@
+import { createHash } from 'node:crypto';
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import { BUILT_INS, compileRule, EntryError, suggestion, type BuildContext, type BuiltIn } from '#collectors';
+import { isRecord, LOCAL, messageOf, type Collector, type ConfiguredCollector } from '#engine';
+import { builtInEntry, ruleEntry, type ConfigFile, type SettingsEntry } from './schema.js';
+import { resolveSettings } from './settings.js';
+import { readSmallFile } from './yaml-file.js';
+
+interface Built {
+  name: string;
+  collector: Collector;
+  own: SettingsEntry;
+  builtIn?: BuiltIn;
+  /** The part of the entry that decides verdicts. */
+  definition: unknown;
+}
+
+function fingerprint(value: unknown): string {
+  const sorted = (_: string, part: unknown): unknown =>
+    isRecord(part) ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1))) : part;
+  return createHash('sha256').update(JSON.stringify(value, sorted)).digest('hex').slice(0, 16);
+}
+
+function fromBuiltIn(raw: unknown, context: BuildContext): Built {
+  const entry = builtInEntry.parse(raw);
+  const builtIn = BUILT_INS.find(({ name }) => name === entry.use);
+  if (!builtIn) {
+    throw new EntryError(
+      ['use'],
+      `unknown built-in "${entry.use}"; ${suggestion(
+        entry.use,
+        BUILT_INS.map(({ name }) => name),
+      )}`,
+    );
+  }
+  const options = entry.with ?? {};
+  try {
+    const collector = builtIn.build(options, context);
+    return { name: entry.name ?? entry.use, collector, own: entry, builtIn, definition: [entry.use, options] };
+  } catch (error) {
+    if (error instanceof EntryError) throw new EntryError(['with', ...error.path], error.message);
+    if (error instanceof z.ZodError) for (const issue of error.issues) issue.path.unshift('with');
+    throw error;
+  }
+}
+
+function fromRule(raw: unknown, context: BuildContext): Built {
+  const entry = ruleEntry.parse(raw);
+  const { name, targets, owners, expire } = entry;
+  return { name, collector: compileRule(entry, context), own: entry, definition: { targets, owners, expire } };
+}
+
+/** Builds one entry of `collectors`. Throws a ZodError or an EntryError, with a path from the entry. */
+export function buildCollector(
+  raw: unknown,
+  file: ConfigFile,
+  folder: string,
+  files: Map<string, string>,
+): ConfiguredCollector {
+  if (!isRecord(raw) || !('use' in raw || 'targets' in raw)) {
+    const [stray] = isRecord(raw)
+      ? Object.keys(raw).filter((key) => !(key in ruleEntry.shape || key in builtInEntry.shape))
+      : [];
+    const known = [...Object.keys(builtInEntry.shape), ...Object.keys(ruleEntry.shape)];
+    if (stray !== undefined) throw new EntryError([stray], `unknown key "${stray}"; ${suggestion(stray, known)}`);
+    throw new EntryError([], 'a collector is a map with either use (a built-in) or targets (a rule)');
+  }
+
+  const consulted: unknown[] = [];
+  const context: BuildContext = {
+    cluster(name, path) {
+      const known = [LOCAL, ...Object.keys(file.clusters)];
+      if (!known.includes(name))
+        throw new EntryError(path, `unknown cluster "${name}"; the config has ${known.join(', ')}`);
+      consulted.push(file.clusters[name]);
+      return name;
+    },
+    readFile(name, path) {
+      try {
+        const text = readSmallFile(resolve(folder, name));
+        files.set(resolve(folder, name), text);
+        consulted.push(text);
+        return text;
+      } catch (error) {
+        throw new EntryError(path, messageOf(error));
+      }
+    },
+  };
+
+  const { name, collector, own, builtIn, definition } =
+    'use' in raw ? fromBuiltIn(raw, context) : fromRule(raw, context);
+  const settings = resolveSettings(own, file, builtIn?.defaults);
+  const verdictFingerprint = fingerprint([definition, consulted]);
+  return { name, collector, settings, verdictFingerprint, fingerprint: fingerprint([verdictFingerprint, settings]) };
+}

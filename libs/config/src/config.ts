@@ -1,0 +1,15 @@
+import type { Archive, ConfiguredCollector } from '#engine';
+import type { ConfigFile } from './schema.js';
+
+/** A config that has passed every check, with its collectors built. */
+export interface Config extends Pick<
+  ConfigFile,
+  'clusters' | 'rateLimit' | 'requestTimeout' | 'concurrency' | 'leaderElection' | 'redis'
+> {
+  collectors: readonly ConfiguredCollector[];
+  archive: Archive | undefined;
+  /** The text of every file that it was made from, by path, to notice a change. */
+  files: ReadonlyMap<string, string>;
+  /** A built-in that has no entry, under this config's `defaults`. */
+  builtIn(name: string): ConfiguredCollector;
+}

@@ -1,0 +1,5 @@
+export * from './config.js';
+export * from './config-error.js';
+export * from './load.js';
+export * from './schema.js';
+export * from './select.js';

@@ -1,0 +1,121 @@
+import { z } from 'zod';
+import { count, duration, mapOf, ruleFields, selector } from '#collectors';
+
+export const API_VERSION = 'gleaner/v1';
+
+const name = z
+  .string()
+  .regex(
+    /^[a-z0-9]([-a-z0-9._]{0,61}[a-z0-9])?$/i,
+    'expected at most 63 letters, digits, dashes, dots and underscores',
+  );
+const positiveDuration = duration.refine((ms) => ms > 0, 'must be longer than 0');
+const rate = z.number().positive('must be more than 0');
+const namespacePatterns = z.array(
+  z.string().regex(/^[-a-z0-9*?]+$/, 'expected a namespace, or a pattern with * and ?'),
+);
+/** An empty section, such as `defaults:` with its keys commented out, means the same as none. */
+const section = <T extends z.ZodType>(schema: T): z.ZodType<z.output<T>> =>
+  z.preprocess((value) => value ?? {}, schema);
+
+export const settingsFields = {
+  every: positiveDuration.optional().describe('The period between sweeps. The default is 5m.'),
+  minAge: duration.optional().describe("Nothing younger goes, by the API server's clock. The default is 1m."),
+  grace: duration
+    .optional()
+    .describe('How long a target must have been seen stale without a break. The default is 0s.'),
+  maxDeletes: count.optional().describe('Per period, on all workers. Needing more is a hold. The default is 500.'),
+  maxDeletePercent: z
+    .number()
+    .min(0)
+    .max(100)
+    .optional()
+    .describe('The same, as a share of the targets. Off unless set.'),
+  deadline: positiveDuration.optional().describe('When an unfinished sweep is given up. The default is 15m.'),
+  watch: z
+    .boolean()
+    .optional()
+    .describe('Whether a deleted owner wakes the collector between sweeps. The default is true.'),
+  dryRun: z.boolean().optional().describe('Report, and delete nothing.'),
+  namespaces: mapOf({
+    include: namespacePatterns
+      .min(1, 'an empty list would sweep nothing; leave it out to sweep all')
+      .optional()
+      .describe('Names or patterns. The default is `*`.'),
+    exclude: namespacePatterns.optional().describe('Names or patterns. They win over `include`.'),
+    selector: selector.optional().describe("A selector on the namespaces' labels."),
+  })
+    .optional()
+    .describe('Where namespaced targets, and Namespaces themselves, are swept.'),
+};
+
+const collectorName = name.refine((value) => value !== 'all', '"all" is reserved for pause --all');
+
+export const builtInEntry = mapOf({
+  use: z.string().describe('The name of a built-in.'),
+  name: collectorName.optional().describe("The default is the built-in's name."),
+  with: z.unknown().optional().describe("The built-in's options."),
+  ...settingsFields,
+});
+
+export const ruleEntry = mapOf({
+  name: collectorName.describe('Unique among the collectors.'),
+  ...ruleFields,
+  ...settingsFields,
+});
+
+const leaderElection = mapOf({
+  leaseDuration: positiveDuration.prefault('15s').describe('How long followers wait for a silent leader.'),
+  renewDeadline: positiveDuration.prefault('10s').describe('How long a leader that cannot renew goes on leading.'),
+  retryPeriod: positiveDuration.prefault('2s').describe('How often the leader renews.'),
+})
+  .refine((timing) => timing.leaseDuration > timing.renewDeadline, 'leaseDuration must be longer than renewDeadline')
+  .refine(
+    (timing) => timing.renewDeadline > 1.2 * timing.retryPeriod,
+    'renewDeadline must be longer than 1.2 times retryPeriod',
+  );
+
+const redis = mapOf({
+  prefix: name
+    .default('gleaner')
+    .describe('Starts every key. Installations in different clusters that share a Redis need different ones.'),
+  caFile: z.string().optional().describe('The CA of a `rediss://` server.'),
+  sentinel: mapOf({
+    name: z.string().min(1).describe("The master's name."),
+    addresses: z
+      .array(z.string().regex(/^\S+:\d+$/, 'expected host:port'))
+      .min(1)
+      .describe('The sentinels, as host:port.'),
+  })
+    .optional()
+    .describe('Find the master through Sentinel. `GLEANER_REDIS_URL` still gives TLS, user, password and database.'),
+});
+
+export const configSchema = mapOf({
+  apiVersion: z.literal(API_VERSION, `expected ${API_VERSION}`).describe("The version of this file's format."),
+  dryRun: z.boolean().default(false).describe('Report, and delete nothing. No collector can turn this off.'),
+  clusters: section(
+    z.record(
+      name.refine((value) => value !== 'local', '"local" is the cluster of KUBECONFIG and cannot be redefined'),
+      mapOf({
+        kubeconfig: z.string().min(1).optional().describe('A path, relative to this file.'),
+        context: z.string().min(1).optional().describe('The default is the current context.'),
+      }).refine((entry) => entry.kubeconfig ?? entry.context, 'a cluster needs kubeconfig, context or both'),
+    ),
+  ).describe('Other clusters, by name. `local` is always there.'),
+  rateLimit: section(
+    mapOf({
+      requestsPerSecond: rate.default(100).describe('All API calls of sweeps.'),
+      deletesPerSecond: rate.default(20).describe('Deletes and evictions.'),
+    }),
+  ).describe('Per cluster, for all processes together, with bursts of one second.'),
+  requestTimeout: positiveDuration.prefault('20s').describe('For each API call.'),
+  concurrency: z.int().min(1).max(1000).default(8).describe('How many jobs a worker runs at once.'),
+  leaderElection: section(leaderElection).describe("The Lease's timings. A change needs a restart."),
+  redis: section(redis).describe('A change needs a restart.'),
+  defaults: section(mapOf(settingsFields)).describe('Settings for every collector that does not set its own.'),
+  collectors: z.preprocess((value) => value ?? [], z.array(z.unknown())).describe('Built-ins and rules.'),
+});
+
+export type ConfigFile = z.output<typeof configSchema>;
+export type SettingsEntry = z.output<z.ZodObject<typeof settingsFields>>;

@@ -1,0 +1,78 @@
+import { closeSync, openSync, readSync } from 'node:fs';
+import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments, type Document } from 'yaml';
+import type { Path } from '#collectors';
+import { decodeText, describeFileError, messageOf } from '#engine';
+import { ConfigError } from './config-error.js';
+
+const MOST_BYTES = 1024 * 1024;
+
+/** Reads no more than the limit, so that a pipe or a huge file is refused at once. */
+export function readSmallFile(file: string): string {
+  const buffer = Buffer.allocUnsafe(MOST_BYTES + 1);
+  let length = 0;
+  try {
+    const descriptor = openSync(file, 'r');
+    try {
+      for (let read = 1; read > 0 && length < buffer.length; length += read) {
+        read = readSync(descriptor, buffer, length, buffer.length - length, null);
+      }
+    } finally {
+      closeSync(descriptor);
+    }
+  } catch (error) {
+    throw new ConfigError([`cannot read ${file}: ${describeFileError(error)}`]);
+  }
+  if (length > MOST_BYTES) throw new ConfigError([`${file} is too large: the limit is 1 MiB`]);
+  return decodeText(buffer.subarray(0, length));
+}
+
+/** A parsed YAML or JSON file that can say on which line a value stands. */
+export class YamlFile {
+  readonly value: unknown;
+  private readonly lines = new LineCounter();
+  private readonly document: Document | undefined;
+
+  constructor(
+    readonly name: string,
+    text: string,
+  ) {
+    const documents = parseAllDocuments(text, { lineCounter: this.lines, merge: true, prettyErrors: false });
+    // A warning counts too: `selector: !legacy` is a YAML tag on an empty string, which would select everything.
+    const [problem] = documents.flatMap(({ errors, warnings }) => [...errors, ...warnings]);
+    if (problem) {
+      const hint = problem.code === 'TAG_RESOLVE_FAILED' ? '; put a value that starts with ! in quotes' : '';
+      throw new ConfigError([`${this.at(problem.pos[0])}: invalid YAML: ${problem.message}${hint}`]);
+    }
+    const [first, second] = documents.filter(
+      ({ contents }) => contents && !(isScalar(contents) && contents.value === null),
+    );
+    if (second) throw new ConfigError([`${this.at(second.range[0])}: a second YAML document; the config is one`]);
+    this.document = first;
+    try {
+      this.value = first?.toJS();
+    } catch (error) {
+      throw new ConfigError([`${this.at(0)}: invalid YAML: ${messageOf(error)}`]);
+    }
+  }
+
+  /** `file:line:column` of the key at this path, or of the nearest thing above it. */
+  locate(path: Path): string {
+    let node: unknown = this.document?.contents;
+    let offset = isNode(node) ? (node.range?.[0] ?? 0) : 0;
+    for (const step of path) {
+      if (isAlias(node) && this.document) node = node.resolve(this.document);
+      const pair = isMap(node) ? node.items.find(({ key }) => isScalar(key) && String(key.value) === step) : undefined;
+      const item: unknown = isSeq(node) && typeof step === 'number' ? node.items[step] : undefined;
+      const marker = pair?.key ?? item;
+      if (!isNode(marker)) break;
+      offset = marker.range?.[0] ?? offset;
+      node = pair ? pair.value : item;
+    }
+    return this.at(offset);
+  }
+
+  private at(offset: number): string {
+    const { line, col } = this.lines.linePos(offset);
+    return `${this.name}:${Math.max(1, line)}:${Math.max(1, col)}`;
+  }
+}
