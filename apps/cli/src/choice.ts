@@ -1,0 +1,31 @@
+import { BUILT_IN_NAMES, ConfigError, loadConfig, selectCollectors, type Config } from '#config';
+import { checkedNamespace, variable } from '../../service/src/environment.js';
+import type { Flags } from './flags.js';
+
+export function configPath(flags: Flags): string | undefined {
+  return flags.config ?? variable('GLEANER_CONFIG');
+}
+
+export function choseNothing(flags: Flags): boolean {
+  return configPath(flags) === undefined && !flags.collector;
+}
+
+export function requireChoice(flags: Flags, command: string): void {
+  if (!choseNothing(flags)) return;
+  throw new ConfigError([
+    `${command} needs a config (-c FILE) or --collector NAME; the built-ins are ${BUILT_IN_NAMES.join(', ')}`,
+  ]);
+}
+
+/** The config with the collectors that the flags choose. If they choose nothing, every built-in. */
+export function chosenConfig(flags: Flags): Config {
+  return selectCollectors(
+    loadConfig(configPath(flags)),
+    choseNothing(flags) ? BUILT_IN_NAMES : (flags.collector ?? []),
+  );
+}
+
+export function singleNamespace({ namespace = [] }: Flags): string | undefined {
+  if (namespace.length > 1) throw new ConfigError(['this command takes one namespace']);
+  return namespace.map(checkedNamespace)[0];
+}

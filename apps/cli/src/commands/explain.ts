@@ -1,0 +1,52 @@
+import { describeObject, explain, type Explanation } from '#engine';
+import { ConfigError } from '#config';
+import { choseNothing, chosenConfig, singleNamespace } from '../choice.js';
+import { connect } from '../connection.js';
+import { EXIT, type ExitStatus } from '../exit.js';
+import type { Flags } from '../flags.js';
+import { parseObjectArgument, resolveKind } from '../object-argument.js';
+import { visibleCooldowns } from '../one-shot-state.js';
+import { printJson, printLine } from '../output/print.js';
+import { coloured, table, type Cell } from '../output/table.js';
+
+function rowsOf({ name, outcome, reason, evidence }: Explanation): Cell[][] {
+  return [
+    [name, coloured(outcome), reason],
+    ...evidence.map((line): Cell[] => ['', '', { text: `looked up ${line}`, colour: 'dim' }]),
+  ];
+}
+
+export async function explainObject(flags: Flags, [argument = '']: string[]): Promise<ExitStatus> {
+  const { kind, name } = parseObjectArgument(argument);
+  const config = chosenConfig(flags);
+  if (flags.cluster !== undefined && flags.cluster !== 'local' && !Object.hasOwn(config.clusters, flags.cluster)) {
+    throw new ConfigError([`unknown cluster "${flags.cluster}"`]);
+  }
+  const { clusters, state } = await connect(flags, config);
+  const cluster = clusters.resolve(flags.cluster);
+  const resource = await resolveKind(cluster, kind);
+  const namespace = resource.namespaced ? (singleNamespace(flags) ?? cluster.access.namespace) : undefined;
+  const label = describeObject(resource.kind, namespace, name);
+  const object = await cluster.get({ resource, namespace, name });
+  if (!object)
+    throw new Error(`${label} does not exist; if Gleaner deleted it, "gleaner status --search ${name}" says why`);
+
+  const collectors: Explanation[] = [];
+  for (const configured of config.collectors) {
+    const cooldowns = visibleCooldowns(state, configured.name);
+    const options = { clusters, cooldowns, archive: config.archive, surveying: choseNothing(flags) };
+    collectors.push(await explain(configured, { cluster, resource, object }, options));
+  }
+
+  if (flags.output === 'json') {
+    const identity = { apiVersion: resource.apiVersion, kind: resource.kind, namespace: namespace ?? null, name };
+    printJson({ object: { cluster: cluster.name, ...identity, uid: object.metadata.uid }, collectors });
+  } else {
+    printLine(`${label} (UID ${object.metadata.uid ?? 'unknown'})`);
+    const relevantFirst = collectors.toSorted(
+      (a, b) => Number(a.outcome === 'ignored') - Number(b.outcome === 'ignored'),
+    );
+    process.stdout.write(`\n${table(['COLLECTOR', 'VERDICT', 'REASON'], relevantFirst.flatMap(rowsOf))}`);
+  }
+  return collectors.some(({ outcome }) => outcome === 'failed') ? EXIT.failed : EXIT.done;
+}

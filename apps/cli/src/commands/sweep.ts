@@ -1,0 +1,91 @@
+import { hostname } from 'node:os';
+import { Journal, LocalEventQuota, newSweepId, sweepOnce, type CollectorReport, type OneShotOptions } from '#engine';
+import { cooldownsFor } from '#state';
+import { startTracing } from '#telemetry';
+import { checkedNamespace } from '../../../service/src/environment.js';
+import { VERSION } from '../../../service/src/version.js';
+import { choseNothing, chosenConfig, requireChoice } from '../choice.js';
+import { connect } from '../connection.js';
+import { EXIT, type ExitStatus } from '../exit.js';
+import type { Flags } from '../flags.js';
+import { oneShotBrakes, visibleCooldowns } from '../one-shot-state.js';
+import { printJson } from '../output/print.js';
+import { Progress } from '../output/progress.js';
+import { printReport, sortObjects } from '../output/report.js';
+
+/** The first signal ends the sweep with a report of what it did. A second one ends the process. */
+function interruption(): AbortSignal {
+  const controller = new AbortController();
+  for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => controller.abort(new Error('interrupted')));
+  return controller.signal;
+}
+
+async function run(flags: Flags, deleting: boolean): Promise<ExitStatus> {
+  const config = chosenConfig(flags);
+  const onlyNamespaces = flags.namespace?.map(checkedNamespace);
+  const tracing = await startTracing({ name: 'gleaner-cli', version: VERSION, instance: hostname() });
+  const progress = new Progress();
+  const collectors: CollectorReport[] = [];
+  let sweep, server;
+  try {
+    progress.show('connecting');
+    const [{ clusters, state }, log] = await Promise.all([
+      connect(flags, config),
+      deleting ? progress.logger() : undefined,
+    ]);
+    const signal = deleting ? interruption() : undefined;
+    const force = flags.force === true;
+    sweep = newSweepId(clusters.local.now());
+    server = clusters.local.server;
+
+    for (const [index, configured] of config.collectors.entries()) {
+      const { name } = configured;
+      const show = (text: string): void =>
+        progress.show(`${name} (${index + 1} of ${config.collectors.length}): ${text}`);
+      let settled = 0;
+      const options: OneShotOptions = {
+        sweep,
+        clusters,
+        signal,
+        archive: config.archive,
+        surveying: choseNothing(flags),
+        showKept: flags.showKept,
+        cooldowns: deleting ? cooldownsFor(state, name) : visibleCooldowns(state, name),
+        onProgress: (scanned) => show(`${scanned} objects read`),
+        deleting: log && {
+          force,
+          brakes: oneShotBrakes(state, name, sweep, force, log),
+          journal: new Journal({
+            cluster: clusters.local,
+            home: () => state.home,
+            log,
+            quota: new LocalEventQuota(),
+            sweep,
+            collector: name,
+          }),
+          onReport: () => show(`deleting, ${++settled} done`),
+        },
+      };
+      show('reading');
+      const report = await sweepOnce({ ...configured, onlyNamespaces }, options);
+      sortObjects(report.objects);
+      collectors.push(report);
+    }
+  } finally {
+    progress.stop();
+  }
+
+  if (flags.output === 'json') printJson({ sweep, collectors });
+  else printReport({ sweep, collectors }, { deleting, server });
+  await tracing.shutdown();
+  return collectors.some(({ status }) => status === 'failed' || status === 'held') ? EXIT.failed : EXIT.done;
+}
+
+export function plan(flags: Flags): Promise<ExitStatus> {
+  return run(flags, false);
+}
+
+export function sweep(flags: Flags): Promise<ExitStatus> {
+  requireChoice(flags, 'sweep');
+  return run(flags, true);
+}

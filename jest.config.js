@@ -1,0 +1,16 @@
+export default {
+  testMatch: ['<rootDir>/{apps,libs}/**/*.test.ts', '<rootDir>/test/**/*.test.js'],
+  modulePathIgnorePatterns: ['<rootDir>/(dist|.tools|.results)/'],
+  extensionsToTreatAsEsm: ['.ts'],
+  transform: {
+    '\\.ts$': ['@swc/jest', { jsc: { target: 'es2022', parser: { syntax: 'typescript', decorators: true } } }],
+  },
+  moduleNameMapper: {
+    '^#metrics$': '<rootDir>/libs/telemetry/src/metrics.ts',
+    '^#(archive|async|collectors|config|election|engine|kube|queue|state|telemetry)$': '<rootDir>/libs/$1/src/index.ts',
+    '^(\\.{1,2}/.*)\\.js$': '$1',
+  },
+  // Each end-to-end file runs an API server of its own.
+  maxWorkers: 2,
+  testTimeout: 120_000,
+};

@@ -1,0 +1,15 @@
+// `npm test`: installs and builds what is missing, then runs jest with the given arguments.
+import { spawnSync } from 'node:child_process';
+import { join } from 'node:path';
+import { ROOT } from './support/paths.js';
+import { setUp } from './support/set-up.js';
+import { PROGRAMS } from './support/programs.js';
+
+setUp(Object.keys(PROGRAMS));
+const jest = join(ROOT, 'node_modules/jest/bin/jest.js');
+const flags = ['--experimental-vm-modules', '--disable-warning=ExperimentalWarning'];
+const { status } = spawnSync(process.execPath, [...flags, jest, ...process.argv.slice(2)], {
+  cwd: ROOT,
+  stdio: 'inherit',
+});
+process.exit(status ?? 1);

@@ -1,0 +1,167 @@
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import https from 'node:https';
+import { buffer } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
+import { gunzipSync } from 'node:zlib';
+import { freePort } from './processes.js';
+
+const VERBS = { POST: 'create', PUT: 'update', PATCH: 'patch', DELETE: 'delete' };
+
+function describe(method, url) {
+  const { pathname, searchParams } = new URL(url, 'https://proxy');
+  const query = Object.fromEntries(searchParams);
+  const parts = pathname
+    .split('/')
+    .slice(pathname.startsWith('/apis/') ? 4 : 3)
+    .map(decodeURIComponent);
+  const namespace = parts[0] === 'namespaces' && parts.length > 2 ? parts.splice(0, 2)[1] : undefined;
+  const [resource, name, subresource] = parts;
+  const verb = VERBS[method] ?? (query.watch ? 'watch' : resource && !name ? 'list' : 'get');
+  return { method, url, path: pathname, query, verb, resource, namespace, name, subresource };
+}
+
+/** One request on its way through the proxy. A handler that sends nothing lets it pass. */
+class Exchange {
+  constructor(proxy, incoming, response, body) {
+    Object.assign(this, describe(incoming.method, incoming.url), { proxy, response, body, headers: incoming.headers });
+  }
+
+  #upstream() {
+    return new Promise((resolve, reject) => {
+      const { method, headers, proxy } = this;
+      const request = https.request(proxy.cluster.server + this.url, { method, headers, agent: proxy.agent }, resolve);
+      if (this.verb === 'watch') this.response.on('close', () => request.destroy());
+      request.on('error', reject).end(this.body);
+    });
+  }
+
+  async pass() {
+    const reply = await this.#upstream();
+    this.response.writeHead(reply.statusCode, reply.headers).flushHeaders();
+    await pipeline(reply, this.response);
+  }
+
+  /** Asks the real server, and returns its reply without sending it on. */
+  async fetch() {
+    const reply = await this.#upstream();
+    const bytes = await buffer(reply);
+    const text = (reply.headers['content-encoding'] === 'gzip' ? gunzipSync(bytes) : bytes).toString();
+    const { date, 'content-type': type = 'text/plain' } = reply.headers;
+    return {
+      status: reply.statusCode,
+      headers: { date, 'content-type': type },
+      body: text.startsWith('{') ? JSON.parse(text) : text,
+    };
+  }
+
+  reply({ status = 200, headers = {}, body = '' }) {
+    const isText = typeof body === 'string';
+    this.response.writeHead(status, { 'content-type': isText ? 'text/plain' : 'application/json', ...headers });
+    this.response.end(isText ? body : JSON.stringify(body));
+  }
+
+  /** Sends the first half of the real reply, and drops the connection. */
+  async cut() {
+    const { status, headers, body } = await this.fetch();
+    const text = JSON.stringify(body);
+    this.response.writeHead(status, headers);
+    await new Promise((resolve) => this.response.write(text.slice(0, text.length / 2), resolve));
+    this.drop();
+  }
+
+  drop() {
+    this.response.destroy();
+  }
+
+  /** Never answers. */
+  async hang() {
+    if (!this.response.destroyed) await once(this.response, 'close');
+  }
+}
+
+/** Stands between Gleaner and a real API server, to delay, cut, rewrite and refuse. */
+export class FaultProxy {
+  /** Every request, in order of arrival. */
+  seen = [];
+  #rules = [];
+
+  static async start(cluster, { record = true } = {}) {
+    const proxy = new FaultProxy();
+    const port = await freePort();
+    Object.assign(proxy, { cluster, record, server: `https://127.0.0.1:${port}` });
+    proxy.agent = new https.Agent({ ca: cluster.ca, keepAlive: true });
+    const identity = {
+      cert: readFileSync(cluster.certFile),
+      key: readFileSync(cluster.keyFile),
+      keepAliveTimeout: 60_000,
+    };
+    proxy.listener = https.createServer(identity, (incoming, response) =>
+      proxy.#handle(incoming, response).catch(() => response.destroy()),
+    );
+    await once(proxy.listener.listen(port, '127.0.0.1'), 'listening');
+    return proxy;
+  }
+
+  kubeconfig(options) {
+    return this.cluster.kubeconfig({ ...options, server: this.server });
+  }
+
+  /**
+   * Runs `handler(exchange)` for requests that match: a predicate, or fields such as `{ verb: 'list', resource: 'pods' }`.
+   * The returned rule counts its `hits`, so that a test can show that its fault really happened.
+   */
+  on(match, handler, { times = Infinity, skip = 0 } = {}) {
+    const matches =
+      typeof match === 'function'
+        ? match
+        : (exchange) => Object.entries(match).every(([key, value]) => exchange[key] === value);
+    const rule = {
+      matches,
+      handler,
+      times,
+      skip,
+      hits: 0,
+      remove: () => (this.#rules = this.#rules.filter((other) => other !== rule)),
+    };
+    this.#rules.push(rule);
+    return rule;
+  }
+
+  once(match, handler) {
+    return this.on(match, handler, { times: 1 });
+  }
+
+  reset() {
+    this.#rules = [];
+    this.seen = [];
+  }
+
+  dropConnections() {
+    this.listener.closeAllConnections();
+  }
+
+  async stop() {
+    this.listener.close();
+    this.dropConnections();
+    this.agent.destroy();
+  }
+
+  async #handle(incoming, response) {
+    const exchange = new Exchange(this, incoming, response, await buffer(incoming));
+    if (this.record)
+      this.seen.push({
+        ...describe(incoming.method, incoming.url),
+        headers: incoming.headers,
+        port: incoming.socket.remotePort,
+        at: performance.now(),
+      });
+    for (const rule of this.#rules) {
+      if (rule.hits >= rule.times || !rule.matches(exchange) || rule.skip-- > 0) continue;
+      rule.hits++;
+      await rule.handler(exchange);
+      if (response.headersSent || response.destroyed) return;
+    }
+    await exchange.pass();
+  }
+}
