@@ -71,6 +71,8 @@ interface TargetPlace {
   /** From metadata alone: false for a target that is sure to stay, so that its namespace costs no job. */
   mayBeStale?: (object: KubeObject) => boolean;
   removal?: Removal;
+  /** Where a missing kind means a wrong cluster, and not that there is no work: the collector then fails. */
+  required?: boolean;
   /** For credentials that Gleaner does not choose: if they may not read Namespaces, keep marks there do not apply. */
   namespaceMayBeForbidden?: boolean;
 }
@@ -128,7 +130,7 @@ export interface Collector extends Layout {
   pace?: { rememberMs: number };
   /** For a layout that the cluster's own objects decide. The declared one then only says what may be needed. */
   locate?: {
-    reads: readonly { resource: Resource; verb: 'get' | 'list' }[];
+    reads: readonly { resource: Resource; verb: 'get' | 'list'; cluster?: string }[];
     layout(site: Site): Promise<Layout>;
   };
 }

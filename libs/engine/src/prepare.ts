@@ -163,9 +163,7 @@ export class Prepared {
       this.unresolved.push(...expanded.unavailable);
     } else {
       const resource = await cluster.discovery.find(spec.kind);
-      // Credentials that a collector found lead to its peer, where a missing kind is no mere absence of work.
-      if (!resource && typeof spec.cluster === 'object')
-        throw new MissingKindError(await notInstalled(cluster, spec.kind));
+      if (!resource && spec.required) throw new MissingKindError(await notInstalled(cluster, spec.kind));
       if (!resource) return [await notInstalled(cluster, spec.kind)];
       resources = [resource];
     }
