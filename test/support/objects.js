@@ -58,12 +58,12 @@ function upstreamCrds() {
   return files.flatMap((file) => manifestsIn(join(UPSTREAM_CRDS, file)));
 }
 
-/** Installs the CRDs of `test/crds/<set>.yaml`, and waits until discovery shows them. */
+/** Installs those CRDs of `test/crds/<set>.yaml` that are missing, and waits until discovery shows them. */
 export async function installCrds(api, set, { upstream = true } = {}) {
   const real = upstream ? upstreamCrds() : [];
   const minimal = manifestsIn(join(ROOT, 'test/crds', `${set}.yaml`));
   const crds = minimal.map((crd) => real.find(({ metadata }) => metadata.name === crd.metadata.name) ?? crd);
-  await api.createAll(crds.map((crd) => ({ ...crd, status: undefined })));
+  for (const crd of crds) if (!(await api.exists(crd))) await api.create({ ...crd, status: undefined });
   await waitForKinds(
     api,
     crds.map(({ spec }) => `${spec.names.plural}.${spec.group}`),

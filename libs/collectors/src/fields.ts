@@ -1,6 +1,6 @@
 import { closest } from 'fastest-levenshtein';
 import { z } from 'zod';
-import { isNamespaceName, messageOf, parseDuration, parseSelector } from '#engine';
+import { isLabelValue, isNamespaceName, messageOf, parseDuration, parseSelector } from '#engine';
 
 // The kinds of value that the config file and the built-ins' options are made of.
 
@@ -45,3 +45,7 @@ export const namespaceName = z.string().refine(isNamespaceName, {
 });
 
 export const count = z.int().min(0);
+
+export const labelValue = z.string().refine((value) => value !== '' && isLabelValue(value), {
+  error: ({ input }) => `"${String(input)}" is not a valid label value`,
+});

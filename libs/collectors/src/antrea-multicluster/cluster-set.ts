@@ -1,0 +1,95 @@
+import {
+  CollectorError,
+  describeObject,
+  isLabelValue,
+  isNamespaceName,
+  isPathSegment,
+  keep,
+  listAt,
+  SECRETS,
+  Source,
+  stale,
+  stringAt,
+  type ClusterRef,
+  type Evidence,
+  type KubeObject,
+  type Site,
+  type Verdict,
+} from '#engine';
+import { CLUSTER_SETS } from './kinds.js';
+
+/** This member's place in its ClusterSet. */
+export interface Membership {
+  clusterId: string;
+  leader: ClusterRef;
+  /** The leader's namespace. */
+  namespace: string;
+  /** Only while the ClusterSet is still the one that all of the above came from. */
+  staleBecause: (reason: string, evidence: Evidence) => Verdict;
+}
+
+const identityOf = ({ metadata, spec }: KubeObject): string => JSON.stringify([metadata.uid, spec]);
+const describe = ({ metadata }: KubeObject): string => describeObject('ClusterSet', metadata.namespace, metadata.name);
+
+export const clusterSets = new Source({
+  kind: CLUSTER_SETS,
+  role: 'owner',
+  place: 'anywhere',
+  whole: true,
+  listOnly: true,
+  wakeOn: ['ADDED', 'DELETED'],
+  digest: identityOf,
+});
+
+/** Read for every job, so that a rotated token is used at once. */
+async function leaderOf(clusterSet: KubeObject, site: Site): Promise<ClusterRef> {
+  const [leader] = listAt(clusterSet, 'spec', 'leaders');
+  const [name = '', server = '', secretName = ''] = ['clusterID', 'server', 'secret'].map((key) =>
+    stringAt(leader, key),
+  );
+  if (server === '' || !isPathSegment(secretName)) {
+    throw new CollectorError(
+      `${describe(clusterSet)} has no spec.leaders[0].server and secret; run this in a member cluster, or set leaderCluster`,
+    );
+  }
+  const { namespace } = clusterSet.metadata;
+  const secret = await site.get('local', SECRETS, namespace, secretName);
+  const credential = (key: string): string => {
+    const value = Buffer.from(stringAt(secret, 'data', key) ?? '', 'base64').toString();
+    if (value.trim() !== '') return value.trim();
+    const fault = secret ? `has no ${key}` : 'does not exist';
+    throw new CollectorError(`${describeObject('Secret', namespace, secretName)} of ${describe(clusterSet)} ${fault}`);
+  };
+  return {
+    name: name === '' || name === 'local' ? 'leader' : name,
+    server: server.includes('://') ? server : `https://${server}`,
+    token: credential('token'),
+    ca: credential('ca.crt'),
+  };
+}
+
+/** Undefined when no namespace has a ClusterSet. Throws for one that leaves any doubt about the leader. */
+export async function findMembership(site: Site, leaderCluster: string | undefined): Promise<Membership | undefined> {
+  const found = await site.list('local', CLUSTER_SETS, { whole: true });
+  const [clusterSet] = found;
+  if (!clusterSet) return undefined;
+  if (found.length > 1) {
+    throw new CollectorError(`a member has one ClusterSet, but there are ${found.map(describe).join(' and ')}`);
+  }
+  const field = (key: string, isValid: (value: string) => boolean): string => {
+    const value = stringAt(clusterSet, 'spec', key) ?? '';
+    if (value !== '' && isValid(value)) return value;
+    throw new CollectorError(`${describe(clusterSet)} has ${value === '' ? 'an empty' : 'an invalid'} spec.${key}`);
+  };
+  const identity = identityOf(clusterSet);
+  return {
+    clusterId: field('clusterID', isLabelValue),
+    namespace: field('namespace', isNamespaceName),
+    leader: leaderCluster ?? (await leaderOf(clusterSet, site)),
+    staleBecause(reason, evidence) {
+      const current = evidence.all(clusterSets, undefined);
+      const unchanged = current.length === 1 && current[0] === identity;
+      return unchanged ? stale(reason) : keep(`${reason}, but the ClusterSet changed during the sweep`);
+    },
+  };
+}
