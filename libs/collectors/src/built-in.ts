@@ -16,8 +16,8 @@ export class EntryError extends Error {
 /** What a collector may ask of the config around it. Each throws an EntryError for `path`. */
 export interface BuildContext {
   cluster(name: string, path: Path): string;
-  /** A file that the config names, relative to the config. A change to it counts as a change of the config. */
-  readFile(file: string, path: Path): string;
+  /** A YAML file that the config names, relative to the config. A change to it counts as a change of the config. */
+  readYaml<Content extends object>(file: string, path: Path, schema: z.ZodType<Content>): Content;
 }
 
 export interface BuiltIn {

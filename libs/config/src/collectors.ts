@@ -3,9 +3,10 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import { BUILT_INS, compileRule, EntryError, suggestion, type BuildContext, type BuiltIn } from '#collectors';
 import { isRecord, LOCAL, messageOf, type Collector, type ConfiguredCollector } from '#engine';
+import { Mistakes } from './mistakes.js';
 import { builtInEntry, ruleEntry, type ConfigFile, type SettingsEntry } from './schema.js';
 import { resolveSettings } from './settings.js';
-import { readSmallFile } from './yaml-file.js';
+import { readSmallFile, YamlFile } from './yaml-file.js';
 
 interface Built {
   name: string;
@@ -76,14 +77,18 @@ export function buildCollector(
       consulted.push(file.clusters[name]);
       return name;
     },
-    readFile(name, path) {
+    readYaml(name, path, schema) {
       try {
         const text = readSmallFile(resolve(folder, name));
         files.set(resolve(folder, name), text);
         consulted.push(text);
-        return text;
+        const yaml = new YamlFile(name, text);
+        const mistakes = new Mistakes(yaml);
+        const content = mistakes.within([], () => schema.parse(yaml.value ?? {}));
+        if (!content) throw mistakes.toError();
+        return content;
       } catch (error) {
-        throw new EntryError(path, messageOf(error));
+        throw new EntryError(path, messageOf(error).replaceAll('\n', '; '));
       }
     },
   };
