@@ -2,8 +2,11 @@ import { antreaMulticluster } from './antrea-multicluster/collector.js';
 import type { BuiltIn } from './built-in.js';
 import { ciliumEndpoints } from './cilium-endpoints/collector.js';
 import { etcdOperator } from './etcd-operator/collector.js';
+import { finishedJobs, finishedPods } from './finished/collector.js';
 import { landscaperDeployer } from './landscaper-deployer/collector.js';
+import { ttl } from './ttl/collector.js';
 import { unmanagedPods } from './unmanaged-pods/collector.js';
+import { unusedConfigMaps, unusedSecrets } from './unused/collector.js';
 
 export const BUILT_INS: readonly BuiltIn[] = [
   ciliumEndpoints,
@@ -11,4 +14,9 @@ export const BUILT_INS: readonly BuiltIn[] = [
   antreaMulticluster,
   landscaperDeployer,
   etcdOperator,
+  ttl,
+  finishedPods,
+  finishedJobs,
+  unusedConfigMaps,
+  unusedSecrets,
 ];

@@ -1,0 +1,116 @@
+import { z } from 'zod';
+import {
+  defineTarget,
+  formatDuration,
+  keep,
+  live,
+  MINUTE,
+  NAMESPACES,
+  sameKind,
+  type EveryKind,
+  type KubeObject,
+  type Resource,
+  type Verdict,
+} from '#engine';
+import { defineBuiltIn } from '../built-in.js';
+import { duration, mapOf } from '../fields.js';
+import { CLAIMS } from '../workloads.js';
+import { CLAIM_SOURCES, claimContext, useOfClaim, type ClaimUse } from './claims.js';
+import { expiryOf, JANITOR_TTL, type Expiry } from './marks.js';
+import { chooseRule, rulesFile, rulesFor, type JanitorRule } from './rules.js';
+import { FOREVER } from './values.js';
+
+const plurals = z.array(
+  z.string().regex(/^[a-z][-a-z0-9.]*$/, 'expected one lower-case plural, such as deployments or jobs.batch'),
+);
+
+const options = mapOf({
+  rulesFile: z.string().min(1).optional().describe("kube-janitor's rules file, relative to the config."),
+  includeResources: plurals.min(1).default(['all']).describe('The plurals to sweep.'),
+  excludeResources: plurals.default(['events', 'controllerrevisions']).describe('They win over `includeResources`.'),
+  deploymentTimeAnnotation: z
+    .string()
+    .min(1)
+    .optional()
+    .describe('An annotation with a time. A janitor TTL counts from it, if it is later than the creation.'),
+  warnBefore: duration.optional().describe('Post one Event this long before an object expires.'),
+});
+
+type Options = z.output<typeof options>;
+
+function kindsOf({ includeResources, excludeResources }: Options): EveryKind {
+  const all = includeResources.includes('all');
+  return {
+    because: 'any namespaced kind can carry a TTL; includeResources narrows this',
+    plurals: all ? undefined : includeResources.map((name) => name.replace(/\..*/, '')),
+    matches(resource) {
+      const names = [resource.plural, `${resource.plural}.${resource.group}`];
+      // An exclusion that misses would delete, so it may be spelt in any way that kubectl takes.
+      const aliases = [...names, resource.kind.toLowerCase(), ...resource.shortNames];
+      return (
+        (resource.namespaced || sameKind(resource, NAMESPACES)) &&
+        (all || names.some((name) => includeResources.includes(name))) &&
+        !aliases.some((name) => excludeResources.includes(name))
+      );
+    },
+  };
+}
+
+function verdictOn(expiry: Expiry | undefined, now: number, warnBefore: number | undefined): Verdict {
+  if (!expiry) return live('no rule matches it');
+  if ('doubt' in expiry) return keep(`in doubt: ${expiry.doubt}`);
+  const { at, by, propagation } = expiry;
+  if (at === FOREVER) return live(`it never expires: ${by}`);
+  if (now > at) return { kind: 'stale', reason: `it expired ${formatDuration(now - at)} ago: ${by}`, propagation };
+  const reason = `it expires in ${formatDuration(at - now)}: ${by}`;
+  if (warnBefore === undefined || at - now > warnBefore) return live(reason);
+  return {
+    kind: 'live',
+    reason,
+    warning: `will delete it at ${new Date(at).toISOString().replace('.000', '')}: ${by}`,
+  };
+}
+
+/** A claim's expiry may depend on its use, which is known only after the object has been dropped. */
+type Facts = { expiry: Expiry } | { byUse: Record<ClaimUse, Expiry | undefined> };
+
+const needsClaimUse = (rules: readonly JanitorRule[]): boolean =>
+  rulesFor(rules, CLAIMS).some(({ jmespath }) => jmespath.readsContext);
+
+function factsOf(object: KubeObject, resource: Resource, rules: JanitorRule[], given: Options): Facts | undefined {
+  const own = object.metadata.annotations?.[JANITOR_TTL] ? [] : rulesFor(rules, resource);
+  const expiryWith = (_context: Record<string, boolean>): Expiry | undefined => {
+    const { apiVersion, kind } = resource;
+    const rule = own.length === 0 ? undefined : chooseRule(own, { _context, ...object, apiVersion, kind });
+    return expiryOf(object, rule, given.deploymentTimeAnnotation);
+  };
+  if (sameKind(resource, CLAIMS) && needsClaimUse(own)) {
+    const when = (use: ClaimUse): Expiry | undefined => expiryWith(claimContext(use));
+    return { byUse: { mounted: when('mounted'), referenced: when('referenced'), unused: when('unused') } };
+  }
+  const expiry = expiryWith({});
+  return expiry && { expiry };
+}
+
+export const ttl = defineBuiltIn({
+  name: 'ttl',
+  summary: "Objects whose time is up, by kube-janitor's annotations and rules or Kyverno's label",
+  defaults: { every: MINUTE, minAge: 0, excludeNamespaces: ['kube-system'] },
+  options,
+  create(given, context) {
+    const rules =
+      given.rulesFile === undefined ? [] : context.readYaml(given.rulesFile, ['rulesFile'], rulesFile).rules;
+    const expiring = defineTarget({
+      kind: kindsOf(given),
+      whole: (resource) => rulesFor(rules, resource).some(({ jmespath }) => jmespath.readsPastMetadata),
+      select: (object, { resource }) => factsOf(object, resource, rules, given),
+      judge(facts, target, evidence) {
+        if ('expiry' in facts) return verdictOn(facts.expiry, evidence.now, given.warnBefore);
+        const use = useOfClaim(target, evidence);
+        const verdict = verdictOn(facts.byUse[use], evidence.now, given.warnBefore);
+        return { ...verdict, reason: `${verdict.reason} (the claim is ${use})` };
+      },
+    });
+    return { targets: [expiring], sources: needsClaimUse(rules) ? CLAIM_SOURCES : [], independentKinds: true };
+  },
+});
