@@ -1,3 +1,4 @@
 export * from './concurrency.js';
+export * from './lifetime.js';
 export * from './recent.js';
 export * from './timing.js';

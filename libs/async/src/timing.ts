@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Waits, and returns early without an error when the signal fires. */
 export async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
@@ -23,5 +23,30 @@ export async function withTimeout<T>(work: Promise<T>, ms: number, what: string)
     return await Promise.race([work, timeout]);
   } finally {
     clearTimeout(timer);
+  }
+}
+
+/** A sleep that can be cut short. A ring while nobody sleeps ends the next sleep at once. */
+export class Alarm {
+  private rung = false;
+  private sleeper: AbortController | undefined;
+
+  ring(): void {
+    this.rung = true;
+    this.sleeper?.abort();
+  }
+
+  async sleep(ms: number): Promise<void> {
+    if (!this.rung) await sleep(ms, (this.sleeper = new AbortController()).signal);
+    this.sleeper = undefined;
+    this.rung = false;
+  }
+}
+
+/** Runs `task` now, and then `everyMs` after each run, until the signal fires. The task handles its own errors. */
+export async function repeat(everyMs: number, signal: AbortSignal, task: () => Promise<void> | void): Promise<void> {
+  while (!signal.aborted) {
+    await task();
+    await sleep(everyMs, signal);
   }
 }

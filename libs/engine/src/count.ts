@@ -1,4 +1,3 @@
-import { groupBy } from '#async';
 import { applyGrace } from './grace.js';
 import { nominate, type NominateOptions } from './nominate.js';
 import type { GraceMarks } from './ports.js';
@@ -10,7 +9,8 @@ export interface Count {
   scanned: number;
   /** What would go. */
   stale: ObjectReport[];
-  staleByNamespace: Map<string, number>;
+  /** For each of them, the namespace of its job. */
+  placeOfStale: string[];
   /** Why that calls for a hold. */
   surprise: string | undefined;
   problems: Error[];
@@ -22,12 +22,11 @@ export async function countStale(prepared: Prepared, options: NominateOptions & 
   const nomination = await nominate(prepared, everything, options);
   await applyGrace(nomination, everything, options.marks);
   const { nominees, scanned, problems } = nomination;
-  const byNamespace = groupBy(nominees, ({ bound, target }) => (bound.perNamespace ? (target.namespace ?? '') : ''));
   return {
     scanned,
     problems,
     stale: nominees.map(({ target, verdict }) => reportOn(target, 'would-delete', verdict.reason)),
-    staleByNamespace: new Map([...byNamespace].map(([namespace, own]) => [namespace, own.length])),
+    placeOfStale: nominees.map(({ bound, target }) => (bound.perNamespace ? (target.namespace ?? '') : '')),
     surprise: await surpriseIn(nomination, { signal: options.signal }),
   };
 }

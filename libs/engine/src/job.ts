@@ -12,12 +12,10 @@ export { BRAKES_FRESH_MS };
 export interface JobOptions extends NominateOptions, DisposalPorts {
   budget: Budget;
   marks: GraceMarks;
-  /** The scheduler counted the whole collector for this sweep, or a person approved it. */
-  counted: boolean;
-  /** Of an approved sweep: the most that this job may delete. */
+  /** Set when the scheduler counted the whole collector first: the most that this job may delete. */
   share?: number;
   /** Stops the collector on all workers. */
-  hold(reason: string): Promise<void>;
+  hold(reason: string, stale: number): Promise<void>;
   /** Asks the scheduler for a sweep that counts first. */
   askForCount(): Promise<void>;
   onNominated?: (scanned: number, stale: number) => void;
@@ -37,14 +35,14 @@ async function objectionTo(nomination: Nomination, options: JobOptions): Promise
   if (engaged !== undefined || nomination.court.prepared.configured.collector.pace) return engaged;
 
   // The scheduler saw owners when it began this sweep. If all have gone since, only a full count can tell.
-  const [empty] = options.counted ? [] : await emptyOwners(nomination, { signal: options.signal });
+  const [empty] = options.share !== undefined ? [] : await emptyOwners(nomination, { signal: options.signal });
   if (empty) {
     await options.askForCount();
     return `there is no ${empty.bound.label} at all, so the next sweep counts first`;
   }
   const reservation = await options.budget.reserve(nomination.nominees.map(({ target }) => target));
   if (reservation.granted) return undefined;
-  if (reservation.hold) await options.hold(reservation.reason);
+  if (reservation.hold) await options.hold(reservation.reason, nomination.nominees.length);
   return reservation.reason;
 }
 
@@ -64,7 +62,10 @@ export async function runJob(prepared: Prepared, scope: Scope, options: JobOptio
   for (const { target, message } of nomination.warnings) await options.journal.warn(target, message);
 
   const allowed = { ...nomination, nominees: nominees.slice(0, options.share) };
-  const surplus = keptBecause(nominees.slice(allowed.nominees.length), 'it is beyond what was approved');
+  const surplus = keptBecause(
+    nominees.slice(allowed.nominees.length),
+    'it is beyond what was counted or approved for this sweep',
+  );
   if (allowed.nominees.length === 0) return report(surplus);
   const objection = await objectionTo(allowed, options);
   if (objection !== undefined) return report(keptBecause(nominees, objection));

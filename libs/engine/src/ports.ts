@@ -65,6 +65,8 @@ export interface Archive {
   skips(resource: Resource): boolean;
   /** Resolves once the entry is durable. `discard` takes it back when the object turns out to stay. */
   store(entry: ArchiveEntry): Promise<{ discard(): Promise<void> }>;
+  /** Removes what is past its retention, and returns how many entries that was. */
+  prune(now: number): Promise<number>;
 }
 
 /** Keeps Events few, across all the jobs of a sweep. */

@@ -26,10 +26,19 @@ class KindSurvey {
     private readonly prepared: Prepared,
     private readonly bound: BoundTarget,
     private readonly options: CallOptions,
+    private readonly within: readonly string[] | undefined,
   ) {}
 
   async run(): Promise<void> {
     const { prepared, bound, options } = this;
+    if (this.within) {
+      // The namespace selector is left to the jobs' guards, which saves a list of Namespaces at every wake.
+      const named = (namespace: string): boolean => prepared.scope.admitsName(namespace);
+      const places = this.within.filter(
+        (place) => bound.perNamespace && named(place) && place === (bound.spec.namespace ?? place),
+      );
+      return this.probeEach(places, named);
+    }
     const admits = await prepared.scope.admitted(bound.cluster, options);
     if (!bound.perNamespace) return this.probe('', admits);
     const listed = bound.spec.namespace === undefined ? prepared.scope.listed : [bound.spec.namespace];
@@ -84,12 +93,12 @@ class KindSurvey {
 }
 
 /** Splits a sweep into jobs: one per namespace with candidates, and one for the cluster-scoped kinds. */
-export async function survey(prepared: Prepared, options: CallOptions): Promise<Survey> {
+export async function survey(prepared: Prepared, options: CallOptions, within?: readonly string[]): Promise<Survey> {
   if (prepared.isOneJob) return { scopes: [{ namespace: undefined }], problems: [] };
-  const problems = [...prepared.unresolved];
+  const problems = within ? [] : [...prepared.unresolved];
   const kindsByNamespace = new Map<string, Set<string>>();
   await mapLimit(prepared.targets, LISTS_AT_ONCE, async (bound) => {
-    const kindSurvey = new KindSurvey(prepared, bound, options);
+    const kindSurvey = new KindSurvey(prepared, bound, options, within);
     try {
       await inSpan('survey', listAttributes(bound.cluster.name, bound.resource, undefined), () => kindSurvey.run());
     } catch (error) {

@@ -7,7 +7,7 @@ import { State, STATE_NAME } from './format.js';
 const URGENT = { urgent: true, timeoutMs: 5000 };
 const MOST_CONFLICTS = 12;
 
-export function stateIn(configMap: KubeObject | undefined): State {
+function stateIn(configMap: KubeObject | undefined): State {
   const entries = Object.entries(isRecord(configMap?.data) ? configMap.data : {});
   return new State(Object.fromEntries(entries.map(([key, value]) => [key, String(value)])));
 }
@@ -30,6 +30,24 @@ export class StateStore {
 
   read(maxAgeMs = 0): Promise<State> {
     return this.recent.get(maxAgeMs);
+  }
+
+  /** Calls back whenever the state may have changed, until the signal fires. Later reads then see the change. */
+  watch(signal: AbortSignal, changed: () => void): Promise<void> {
+    const notify = (): void => {
+      this.recent.forget();
+      changed();
+    };
+    const query = { namespace: this.namespace, fieldSelector: `metadata.name=${STATE_NAME}` };
+    const types = ['ADDED', 'MODIFIED', 'DELETED'] as const;
+    return this.cluster.watch(CONFIG_MAPS, query, {
+      signal,
+      urgent: true,
+      types,
+      onChange: notify,
+      onStart: notify,
+      onError: notify,
+    });
   }
 
   /** Applies `edit` to the current state and writes the result, conditionally. `edit` runs again after a conflict. */

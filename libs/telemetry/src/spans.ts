@@ -70,7 +70,9 @@ export function inSpan<T>(
 ): Promise<T> {
   const active = context.active();
   const allowance = active.getValue(ALLOWANCE);
-  if (!(allowance instanceof SpanAllowance) || ++allowance.requested > MOST_CHILD_SPANS) return work(UNRECORDED);
+  if (!(allowance instanceof SpanAllowance)) return work(UNRECORDED);
+  // The span that jobs hang from is never dropped.
+  if (kind !== SpanKind.PRODUCER && ++allowance.requested > MOST_CHILD_SPANS) return work(UNRECORDED);
   return finish(tracer.startSpan(name, { attributes, kind }, active), active, work);
 }
 

@@ -7,7 +7,8 @@ export interface Tracing {
   shutdown(): Promise<void>;
 }
 
-export class TracingSettingError extends Error {}
+/** An environment variable or a setting that the user must mend. */
+export class SettingError extends Error {}
 
 const FLUSH_MS = 1500;
 
@@ -23,7 +24,7 @@ async function otlpExporter(): Promise<SpanExporter> {
     case 'http/json':
       return new (await import('@opentelemetry/exporter-trace-otlp-http')).OTLPTraceExporter();
     default:
-      throw new TracingSettingError(
+      throw new SettingError(
         `OTEL_EXPORTER_OTLP_PROTOCOL is "${protocol ?? ''}"; use http/protobuf or http/json (port 4318)`,
       );
   }
@@ -32,7 +33,7 @@ async function otlpExporter(): Promise<SpanExporter> {
 async function exporterNamed(name: string): Promise<SpanExporter> {
   if (name === 'otlp') return otlpExporter();
   if (name === 'zipkin') return new (await import('@opentelemetry/exporter-zipkin')).ZipkinExporter();
-  throw new TracingSettingError(`OTEL_TRACES_EXPORTER names "${name}"; use otlp, zipkin or none`);
+  throw new SettingError(`OTEL_TRACES_EXPORTER names "${name}"; use otlp, zipkin or none`);
 }
 
 function exporterNames(): string[] {

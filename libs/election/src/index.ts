@@ -1,0 +1,2 @@
+export * from './elector.js';
+export * from './lease.js';

@@ -1,0 +1,112 @@
+import { z } from 'zod';
+import { OUTCOMES, STATUSES } from '#engine';
+import { parseJson } from '#kube';
+
+// Everything that Gleaner stores in Redis as JSON. Times are the API server's, in milliseconds.
+
+const version = z.literal(1);
+const outcomeCounts = z.record(z.enum(OUTCOMES), z.number());
+const cause = z.enum(['timer', 'trigger', 'watch', 'approval', 'config']);
+
+export const jobData = z.object({
+  version,
+  sweep: z.string(),
+  collector: z.string(),
+  /** Of the collector's config. A worker with another one leaves the job alone. */
+  fingerprint: z.string(),
+  /** Empty for the cluster-scoped kinds; absent when the job is the whole collector. */
+  namespace: z.string().optional(),
+  kinds: z.array(z.string()).optional(),
+  cause,
+  jobsInSweep: z.number(),
+  /** Present when the scheduler counted first: the most that this job may delete. */
+  share: z.number().optional(),
+  traceId: z.string().optional(),
+  trace: z.record(z.string(), z.string()),
+});
+
+/** What a job leaves for its sweep's summary. */
+export const jobTally = z.object({
+  version,
+  scanned: z.number(),
+  outcomes: outcomeCounts,
+  /** Grace marks that began again because they had not been confirmed for three periods. */
+  graceRestarted: z.number(),
+  error: z.string().optional(),
+});
+
+const sweepBasics = {
+  version,
+  id: z.string(),
+  collector: z.string(),
+  cause,
+  startedAt: z.number(),
+  traceId: z.string().optional(),
+};
+
+export const runningSweep = z.object({
+  ...sweepBasics,
+  fingerprint: z.string(),
+  /** The namespaces that a watch woke. Absent for a sweep of the whole collector. */
+  woken: z.array(z.string()).optional(),
+  jobs: z.number(),
+  /** Kinds that the survey could not read. */
+  errors: z.array(z.string()),
+});
+
+export const sweepSummary = z.object({
+  ...sweepBasics,
+  finishedAt: z.number(),
+  status: z.enum(STATUSES),
+  reason: z.string().nullable(),
+  jobs: z.number(),
+  scanned: z.number(),
+  outcomes: outcomeCounts,
+  graceRestarted: z.number(),
+});
+
+/** What happened to one object. */
+export const objectRecord = z.object({
+  version,
+  at: z.number(),
+  collector: z.string(),
+  sweep: z.string(),
+  jobId: z.string(),
+  traceId: z.string().optional(),
+  cluster: z.string(),
+  apiVersion: z.string(),
+  kind: z.string(),
+  namespace: z.string().nullable(),
+  name: z.string(),
+  uid: z.string(),
+  outcome: z.enum(OUTCOMES),
+  reason: z.string(),
+});
+
+export const processRecord = z.object({
+  version,
+  identity: z.string(),
+  roles: z.array(z.enum(['scheduler', 'worker'])),
+  release: z.string(),
+  /** Why the changed config file was refused, while the old one runs on. */
+  configError: z.string().optional(),
+  collectors: z.array(
+    z.object({ name: z.string(), fingerprint: z.string(), every: z.number(), grace: z.number(), dryRun: z.boolean() }),
+  ),
+});
+
+export type Cause = z.output<typeof cause>;
+export type JobData = z.output<typeof jobData>;
+export type JobTally = z.output<typeof jobTally>;
+export type RunningSweep = z.output<typeof runningSweep>;
+export type SweepSummary = z.output<typeof sweepSummary>;
+export type ObjectRecord = z.output<typeof objectRecord>;
+export type ProcessRecord = z.output<typeof processRecord>;
+
+/** Redis holds only what may be lost, so a record that this release cannot read counts as lost. */
+export function readRecords<T>(schema: z.ZodType<T>, texts: Iterable<unknown>): T[] {
+  return [...texts].flatMap((text) => {
+    const parsed = schema.safeParse(typeof text === 'string' ? parseJson(text) : undefined);
+    return parsed.success ? [parsed.data] : [];
+  });
+}

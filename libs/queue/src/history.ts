@@ -1,0 +1,51 @@
+import { isRemoved } from '#engine';
+import { objectRecord, readRecords, type ObjectRecord } from './formats.js';
+import type { RedisLink } from './redis-link.js';
+
+export const DELETIONS_REMEMBERED = 5000;
+const KEPT_REMEMBERED = 200;
+const KEPT_FOR_SECONDS = 8 * 86_400;
+
+/** Recent deletions, and what each sweep left in place, with the reasons. The audit log is the lasting record. */
+export class History {
+  constructor(private readonly link: RedisLink) {}
+
+  async add(records: readonly ObjectRecord[]): Promise<void> {
+    const texts = (some: readonly ObjectRecord[], most: number): string[] =>
+      some.slice(-most).map((record) => JSON.stringify(record));
+    const removed = texts(records.filter(isRemoved), DELETIONS_REMEMBERED);
+    const others = records.filter((record) => !isRemoved(record));
+    const [first] = others;
+    if (removed.length === 0 && !first) return;
+    await this.link.atomically((batch) => {
+      const deletions = this.link.key('deletions');
+      if (removed.length > 0) batch.lpush(deletions, ...removed).ltrim(deletions, 0, DELETIONS_REMEMBERED - 1);
+      if (!first) return;
+      const kept = this.keptKey(first.collector);
+      batch
+        .lpush(kept, ...texts(others, KEPT_REMEMBERED))
+        .ltrim(kept, 0, KEPT_REMEMBERED - 1)
+        .expire(kept, KEPT_FOR_SECONDS);
+    });
+  }
+
+  /** Newest first. `search` is a part of `namespace/name`. */
+  async deletions(most: number, search = ''): Promise<ObjectRecord[]> {
+    const wanted = search.toLowerCase();
+    const texts = await this.link.use((client) => client.lrange(this.link.key('deletions'), 0, wanted ? -1 : most - 1));
+    return readRecords(objectRecord, texts)
+      .filter(({ namespace, name }) => `${namespace ?? ''}/${name}`.toLowerCase().includes(wanted))
+      .slice(0, most);
+  }
+
+  /** What a guard, doubt, a failure or a dry run left in place since then: the newest word on each object. */
+  async leftInPlace(collector: string, since: number): Promise<ObjectRecord[]> {
+    const texts = await this.link.use((client) => client.lrange(this.keptKey(collector), 0, -1));
+    const seen = new Set<string>();
+    return readRecords(objectRecord, texts).filter(({ at, uid }) => at >= since && !seen.has(uid) && seen.add(uid));
+  }
+
+  private keptKey(collector: string): string {
+    return this.link.key('kept', collector);
+  }
+}

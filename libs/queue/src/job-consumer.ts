@@ -1,0 +1,107 @@
+import { DelayedError, UnrecoverableError, WaitingError, Worker, type Job } from 'bullmq';
+import { backoffMs, withTimeout } from '#async';
+import { jobData, type JobData } from './formats.js';
+import { JOB_ATTEMPTS, QUEUE_NAME } from './job-queue.js';
+import type { RedisLink } from './redis-link.js';
+
+export interface RunningJob {
+  id: string;
+  data: JobData;
+  isLastAttempt: boolean;
+  /** Since it was enqueued, by the scheduler's and this machine's clocks. Good enough for patience, never for safety. */
+  ageMs: number;
+  /** Fires when the worker must stop, and the job should be handed back. */
+  signal: AbortSignal;
+  /** These two only inform Bull Board, and never fail. */
+  progress(value: object): void;
+  log(line: string): void;
+}
+
+export type JobEnding =
+  | { kind: 'done'; result: object }
+  | { kind: 'failed'; cause: string; retry: boolean; retryAfterMs: number }
+  /** Not this worker's to do, or not now. It costs no attempt. */
+  | { kind: 'handed-back'; delayMs: number };
+
+class RetryableFailure extends Error {
+  constructor(
+    message: string,
+    readonly retryAfterMs: number,
+  ) {
+    super(message);
+  }
+}
+
+const LOCK_MS = 10_000;
+const STALL_CHECK_MS = 3000;
+const FINISH_WITHIN_MS = 5000;
+const HAND_BACK_WITHIN_MS = 10_000;
+
+/** The worker's side of BullMQ. */
+export class JobConsumer {
+  private readonly worker: Worker<unknown>;
+  private readonly stopping = new AbortController();
+
+  constructor(
+    link: RedisLink,
+    options: { name: string; concurrency: number; onError: (error: Error) => void },
+    private readonly handle: (job: RunningJob) => Promise<JobEnding>,
+  ) {
+    this.worker = new Worker<unknown>(QUEUE_NAME, (job, token) => this.process(job, token), {
+      connection: link.patientClient(),
+      prefix: link.prefix,
+      name: options.name,
+      concurrency: options.concurrency,
+      skipVersionCheck: true,
+      lockDuration: LOCK_MS,
+      stalledInterval: STALL_CHECK_MS,
+      maxStalledCount: 3,
+      runRetryDelay: 500,
+      settings: {
+        backoffStrategy: (attempt, _, error) =>
+          Math.max(backoffMs(attempt, 1000, 30_000), error instanceof RetryableFailure ? error.retryAfterMs : 0),
+      },
+    });
+    this.worker.on('error', options.onError);
+  }
+
+  set concurrency(jobs: number) {
+    this.worker.concurrency = jobs;
+  }
+
+  /** Takes no more jobs, lets the running ones finish for a while, and then has them handed back. */
+  async stop(): Promise<void> {
+    const timer = setTimeout(() => this.stopping.abort(new Error('the worker is stopping')), FINISH_WITHIN_MS);
+    // If Redis is away, the locks expire and another worker takes the jobs.
+    await withTimeout(this.worker.close(), FINISH_WITHIN_MS + HAND_BACK_WITHIN_MS, 'stopping').catch(() => undefined);
+    clearTimeout(timer);
+  }
+
+  private async process(job: Job<unknown>, token: string | undefined): Promise<object> {
+    const parsed = jobData.safeParse(job.data);
+    const ageMs = Date.now() - job.timestamp;
+    const ending: JobEnding = parsed.success
+      ? await this.handle({
+          id: job.id ?? '',
+          data: parsed.data,
+          ageMs,
+          isLastAttempt: job.attemptsMade + 1 >= (job.opts.attempts ?? JOB_ATTEMPTS),
+          signal: this.stopping.signal,
+          progress: (value) => void job.updateProgress(value).catch(() => undefined),
+          log: (line) => void job.log(line).catch(() => undefined),
+        })
+      : { kind: 'failed', cause: "this release cannot read the job's data", retry: true, retryAfterMs: 10_000 };
+
+    switch (ending.kind) {
+      case 'done':
+        return ending.result;
+      case 'failed':
+        throw ending.retry
+          ? new RetryableFailure(ending.cause, ending.retryAfterMs)
+          : new UnrecoverableError(ending.cause);
+      case 'handed-back':
+        await (ending.delayMs > 0 ? job.moveToDelayed(Date.now() + ending.delayMs, token) : job.moveToWait(token));
+        throw ending.delayMs > 0 ? new DelayedError() : new WaitingError();
+    }
+  }
+}

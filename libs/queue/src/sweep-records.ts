@@ -1,0 +1,138 @@
+import type { EventQuota } from '#engine';
+import {
+  jobTally,
+  readRecords,
+  runningSweep,
+  sweepSummary,
+  type JobTally,
+  type RunningSweep,
+  type SweepSummary,
+} from './formats.js';
+import { Script, type RedisLink } from './redis-link.js';
+
+const SCRATCH_SECONDS = 86_400;
+const WARNINGS_SECONDS = 60 * 86_400;
+
+/** Only the caller that removes the running record writes the summary, so two leaders finish a sweep once. */
+const FINISH = new Script(`
+if redis.call('HDEL', KEYS[1], ARGV[1]) == 0 and ARGV[2] == 'ran' then return 0 end
+redis.call('DEL', KEYS[2], KEYS[3], KEYS[4])
+for index = 4, #ARGV do redis.call('HSET', KEYS[5], ARGV[index], ARGV[3]) end
+return 1`);
+
+/** One collector's sweeps: those that run, their jobs' tallies, and the last summaries. Any leader can carry on. */
+export class SweepRecords {
+  constructor(
+    private readonly link: RedisLink,
+    private readonly collector: string,
+  ) {}
+
+  async begin(sweep: RunningSweep, jobIds: readonly string[]): Promise<void> {
+    const jobs = this.key('jobs', sweep.id);
+    await this.link.atomically((batch) =>
+      batch
+        .hset(this.key('running'), sweep.id, JSON.stringify(sweep))
+        .set(jobs, jobIds.join(' '), 'EX', SCRATCH_SECONDS),
+    );
+  }
+
+  async running(): Promise<RunningSweep[]> {
+    return readRecords(runningSweep, await this.link.use((client) => client.hvals(this.key('running'))));
+  }
+
+  /** For a collector that has left the config. Workers then drop its jobs. */
+  async forgetRunning(): Promise<void> {
+    await this.link.use((client) => client.del(this.key('running')));
+  }
+
+  /** Which sweep last began for the whole collector, and under what config. */
+  async lastBegun(): Promise<{ period?: string; fingerprint?: string }> {
+    return this.link.use((client) => client.hgetall(this.key('begun')));
+  }
+
+  async markBegun(period: string, fingerprint: string): Promise<void> {
+    await this.link.use((client) => client.hset(this.key('begun'), { period, fingerprint }));
+  }
+
+  /** Counted as they happen, because a job may delete in several attempts and tallies only the last. */
+  async addRemoved(sweep: string, counts: { deleted: number; terminating: number }): Promise<void> {
+    const key = this.key('counts', sweep);
+    await this.link.atomically((batch) =>
+      batch
+        .hincrby(key, 'deleted', counts.deleted)
+        .hincrby(key, 'terminating', counts.terminating)
+        .expire(key, SCRATCH_SECONDS),
+    );
+  }
+
+  async tally(sweep: string, jobId: string, tally: JobTally): Promise<void> {
+    const key = this.key('tallies', sweep);
+    await this.link.atomically((batch) => batch.hset(key, jobId, JSON.stringify(tally)).expire(key, SCRATCH_SECONDS));
+  }
+
+  finishedJobs(sweep: string): Promise<number> {
+    return this.link.use((client) => client.hlen(this.key('tallies', sweep)));
+  }
+
+  /** Undefined when the list of its jobs is lost. */
+  unfinishedJobs(sweep: string): Promise<string[] | undefined> {
+    return this.link.use(async (client) => {
+      const [all, finished] = await Promise.all([
+        client.get(this.key('jobs', sweep)),
+        client.hkeys(this.key('tallies', sweep)),
+      ]);
+      const done = new Set(finished);
+      return all?.split(' ').filter((id) => id !== '' && !done.has(id));
+    });
+  }
+
+  results(sweep: string): Promise<{ tallies: JobTally[]; deleted: number; terminating: number }> {
+    return this.link.use(async (client) => {
+      const [texts, counts] = await Promise.all([
+        client.hvals(this.key('tallies', sweep)),
+        client.hgetall(this.key('counts', sweep)),
+      ]);
+      return {
+        tallies: readRecords(jobTally, texts),
+        deleted: Number(counts.deleted ?? 0),
+        terminating: Number(counts.terminating ?? 0),
+      };
+    });
+  }
+
+  /** False when another leader finished it first. `ran` is false for a sweep that ended before it had jobs. */
+  async finish(summary: SweepSummary, { ran, whole }: { ran: boolean; whole: boolean }): Promise<boolean> {
+    const { id, status } = summary;
+    const keys = [
+      this.key('running'),
+      this.key('jobs', id),
+      this.key('tallies', id),
+      this.key('counts', id),
+      this.key('summaries'),
+    ];
+    const slots = whole ? ['last', ...(status === 'ok' || status === 'skipped' ? ['lastSuccess'] : [])] : [];
+    return (await this.link.run(FINISH, keys, [id, ran ? 'ran' : '', JSON.stringify(summary), ...slots])) === 1;
+  }
+
+  async summaries(): Promise<{ last?: SweepSummary; lastSuccess?: SweepSummary }> {
+    const { last, lastSuccess } = await this.link.use((client) => client.hgetall(this.key('summaries')));
+    return { last: readRecords(sweepSummary, [last])[0], lastSuccess: readRecords(sweepSummary, [lastSuccess])[0] };
+  }
+
+  eventQuota(sweep: string): EventQuota {
+    const key = this.key('counts', sweep);
+    return {
+      take: async (count, most) => {
+        const [total] = await this.link.atomically((batch) =>
+          batch.hincrby(key, 'events', count).expire(key, SCRATCH_SECONDS),
+        );
+        return Math.max(0, Math.min(count, most - (Number(total) - count)));
+      },
+      firstTime: (id) => this.link.takeTurn(`warning:${id}`, WARNINGS_SECONDS),
+    };
+  }
+
+  private key(what: string, ...rest: string[]): string {
+    return this.link.key(what, this.collector, ...rest);
+  }
+}
