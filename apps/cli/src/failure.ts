@@ -1,6 +1,6 @@
 import { ConfigError } from '#config';
 import { KubeconfigError } from '#kube';
-import { messageOf, printable, TracingSettingError } from '#telemetry';
+import { messageOf, printable, SettingError } from '#telemetry';
 import { EXIT, type ExitStatus } from './exit.js';
 
 /** One line per cause, and never a stack trace unless GLEANER_LOG_LEVEL=debug asks for it. */
@@ -10,7 +10,6 @@ export function reportFailure(error: unknown): ExitStatus {
   if (process.env.GLEANER_LOG_LEVEL === 'debug' && error instanceof Error) {
     process.stderr.write(`${(error.stack ?? '').split('\n').map(printable).join('\n')}\n`);
   }
-  const isUsage =
-    error instanceof ConfigError || error instanceof KubeconfigError || error instanceof TracingSettingError;
+  const isUsage = error instanceof ConfigError || error instanceof KubeconfigError || error instanceof SettingError;
   return isUsage ? EXIT.usage : EXIT.failed;
 }

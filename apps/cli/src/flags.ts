@@ -17,6 +17,7 @@ export interface Flags {
   limit?: number;
   concurrency?: number;
   wait?: boolean;
+  search?: string;
 }
 
 /** An empty value is usually an unset shell variable, and must not mean "all" or "the default". */

@@ -1,7 +1,7 @@
 import { Command, Option } from 'commander';
 import { VERSION } from '../../service/src/version.js';
 import type { ExitStatus } from './exit.js';
-import { collectorFlag, namespaceFlag, nonEmpty, outputFlag, type Flags } from './flags.js';
+import { collectorFlag, namespaceFlag, nonEmpty, outputFlag, positiveInteger, type Flags } from './flags.js';
 
 type Action = (flags: Flags, args: string[]) => Promise<ExitStatus>;
 
@@ -54,6 +54,57 @@ function addOneShotCommands(program: Command): void {
   );
 }
 
+function addServiceCommands(program: Command): void {
+  const services = [
+    ['scheduler', 'stand for the Lease, and enqueue sweeps while holding it', ['scheduler']],
+    ['worker', 'run sweep jobs', ['worker']],
+    ['serve', 'be scheduler and worker in one process', ['scheduler', 'worker']],
+  ] as const;
+  for (const [name, description, roles] of services) {
+    const command = program
+      .command(name)
+      .description(description)
+      .addOption(collectorFlag())
+      .option('--wait', 'at start, keep waiting for the cluster and Redis instead of exiting');
+    if (name !== 'scheduler') command.option('--concurrency <jobs>', "jobs at once (default: the config's)", positiveInteger);
+    runs(command, async () => {
+      const { serve } = await import('./commands/service.js');
+      return (flags) => serve(flags, name, roles);
+    });
+  }
+}
+
+function addControlCommands(program: Command): void {
+  const control = (usage: string, description: string): Command =>
+    program
+      .command(usage)
+      .description(description)
+      .addOption(namespaceFlag("the service's namespace (default: $GLEANER_NAMESPACE, or the context's)"))
+      .addOption(outputFlag());
+
+  runs(
+    control('status', "show the leader, each collector's sweeps, holds and pauses, and recent deletions")
+      .option('--search <text>', 'only objects whose namespace/name contains this')
+      .option('--limit <count>', 'how many deletions to show (default: 20)', positiveInteger),
+    async () => (await import('./commands/status.js')).status,
+  );
+  runs(control('trigger <collector>', 'sweep now'), async () => (await import('./commands/status.js')).triggerCollector);
+  runs(
+    control('pause [collector]', 'stop deleting, in running jobs too; needs no Redis')
+      .option('--all', 'every collector: the emergency stop')
+      .option('--reason <text>', 'a note for whoever finds the pause'),
+    async () => (await import('./commands/brakes.js')).pauseCollector,
+  );
+  runs(
+    control('resume [collector]', 'end a pause; it never approves a hold').option('--all', 'end "pause --all"'),
+    async () => (await import('./commands/brakes.js')).resumeCollector,
+  );
+  runs(
+    control('approve <collector>', 'let a held collector delete what its hold counted, in one sweep').option('--limit <count>', 'allow only this many', positiveInteger),
+    async () => (await import('./commands/brakes.js')).approveCollector,
+  );
+}
+
 export function createProgram(): Command {
   const program = new Command('gleaner')
     .description('Collects the Kubernetes objects that Kubernetes cannot. Start with "gleaner plan": it only reads.')
@@ -64,5 +115,7 @@ export function createProgram(): Command {
     .configureHelp({ showGlobalOptions: true })
     .exitOverride();
   addOneShotCommands(program);
+  addServiceCommands(program);
+  addControlCommands(program);
   return program;
 }

@@ -1,4 +1,5 @@
-import { ConfigError } from '#config';
+import { ConfigError, type Config } from '#config';
+import type { RedisSettings } from '#queue';
 import { isNamespaceName, type Cluster } from '#kube';
 import { LOG_LEVELS, type LogLevel } from '#telemetry';
 
@@ -22,4 +23,23 @@ export function checkedNamespace(name: string): string {
 /** Where the Lease and the durable state live. */
 export function homeNamespace(local: Cluster): string {
   return checkedNamespace(variable('GLEANER_NAMESPACE') ?? local.access.namespace);
+}
+
+export function redisSettings(config: Config): RedisSettings {
+  return {
+    ...config.redis,
+    url: variable('GLEANER_REDIS_URL') ?? 'redis://127.0.0.1:6379',
+    password: variable('GLEANER_REDIS_PASSWORD'),
+    sentinelPassword: variable('GLEANER_REDIS_SENTINEL_PASSWORD'),
+  };
+}
+
+/** `:8080` means every interface, as in Go. */
+export function httpAddress(): { host: string | undefined; port: number } {
+  const address = variable('GLEANER_HTTP_ADDR') ?? '127.0.0.1:8080';
+  const [, bracketed, plain, port] = /^(?:\[([^\]]+)\]|([^:]*)):(\d{1,5})$/.exec(address) ?? [];
+  if (port === undefined || Number(port) > 65535) {
+    throw new ConfigError([`GLEANER_HTTP_ADDR is "${address}"; expected host:port, such as 127.0.0.1:8080`]);
+  }
+  return { host: bracketed ?? (plain || undefined), port: Number(port) };
 }

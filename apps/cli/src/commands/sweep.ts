@@ -1,4 +1,5 @@
 import { hostname } from 'node:os';
+import { Lifetime } from '#async';
 import { Journal, LocalEventQuota, newSweepId, sweepOnce, type CollectorReport, type OneShotOptions } from '#engine';
 import { cooldownsFor } from '#state';
 import { startTracing } from '#telemetry';
@@ -15,9 +16,9 @@ import { printReport, sortObjects } from '../output/report.js';
 
 /** The first signal ends the sweep with a report of what it did. A second one ends the process. */
 function interruption(): AbortSignal {
-  const controller = new AbortController();
-  for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => controller.abort(new Error('interrupted')));
-  return controller.signal;
+  const lifetime = new Lifetime();
+  for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => lifetime.end(new Error('interrupted')));
+  return lifetime.signal;
 }
 
 async function run(flags: Flags, deleting: boolean): Promise<ExitStatus> {

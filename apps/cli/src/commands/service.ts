@@ -1,0 +1,23 @@
+import { LiveConfig } from '../../../service/src/live-config.js';
+import type { Role } from '../../../service/src/runtime.js';
+import { configPath, requireChoice } from '../choice.js';
+import { EXIT, type ExitStatus } from '../exit.js';
+import type { Flags } from '../flags.js';
+
+const APPS = {
+  scheduler: async () => (await import('../../../scheduler/src/scheduler.module.js')).schedulerApp,
+  worker: async () => (await import('../../../worker/src/worker.module.js')).workerApp,
+};
+
+export async function serve(flags: Flags, command: string, roles: readonly Role[]): Promise<ExitStatus> {
+  requireChoice(flags, command);
+  // Before Nest is loaded, so that a wrong config is refused at once.
+  const config = new LiveConfig(configPath(flags), flags.collector ?? []);
+  const { runService } = await import('../../../service/src/run-service.js');
+  const { kubeconfig, context, concurrency, wait } = flags;
+  await runService(
+    { roles, config, kubeconfig, context, concurrency, wait },
+    await Promise.all(roles.map((role) => APPS[role]())),
+  );
+  return EXIT.done;
+}

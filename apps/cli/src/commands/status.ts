@@ -1,0 +1,32 @@
+import { JobQueue, RedisLink } from '#queue';
+import { redisSettings } from '../../../service/src/environment.js';
+import { readStatus } from '../../../service/src/status.js';
+import { trigger } from '../../../service/src/trigger.js';
+import { checkCollectorName, connectToService, warnIfNoScheduler } from '../control-target.js';
+import { EXIT, type ExitStatus } from '../exit.js';
+import type { Flags } from '../flags.js';
+import { printJson, printLine } from '../output/print.js';
+import { printStatus } from '../output/status.js';
+
+export async function status(flags: Flags): Promise<ExitStatus> {
+  const { store, config } = await connectToService(flags);
+  const redis = new RedisLink(redisSettings(config), store.namespace);
+  const current = await readStatus(
+    { state: store, redis, queue: new JobQueue(redis), config },
+    { search: flags.search, deletions: flags.limit },
+  );
+  if (flags.output === 'json') printJson(current);
+  else printStatus(current, flags.search);
+  return current.queue === null ? EXIT.failed : EXIT.done;
+}
+
+export async function triggerCollector(flags: Flags, [name = '']: string[]): Promise<ExitStatus> {
+  const { store, config } = await connectToService(flags);
+  const redis = new RedisLink(redisSettings(config), store.namespace);
+  await Promise.all([checkCollectorName(store, config, name), redis.ping()]);
+  await trigger(store, redis, name);
+  await warnIfNoScheduler(store);
+  if (flags.output === 'json') printJson({ triggered: name });
+  else printLine(`Triggered ${name}; "gleaner status" shows the result.`);
+  return EXIT.done;
+}

@@ -1,0 +1,49 @@
+import { suggestion } from '#collectors';
+import { BUILT_IN_NAMES, ConfigError, loadConfig, type Config } from '#config';
+import { holderOf, readLease } from '#election';
+import type { StateStore } from '#state';
+import { printable } from '#telemetry';
+import { configPath, singleNamespace } from './choice.js';
+import { connect } from './connection.js';
+import type { Flags } from './flags.js';
+
+export function warn(text: string): void {
+  process.stderr.write(`gleaner: warning: ${printable(text)}\n`);
+}
+
+/** The service that a control command addresses. A broken config file must not stand in the way of the brakes. */
+export async function connectToService(flags: Flags): Promise<{ store: StateStore; config: Config }> {
+  let config;
+  try {
+    config = loadConfig(configPath(flags));
+  } catch (error) {
+    if (!(error instanceof ConfigError)) throw error;
+    warn(`going on without the config: ${error.mistakes[0] ?? ''}`);
+    config = loadConfig(undefined);
+  }
+  return { store: (await connect(flags, config, singleNamespace(flags))).state, config };
+}
+
+/** Refuses a misspelt name: "paused" for a collector that does not exist would leave the real one deleting. */
+export async function checkCollectorName(store: StateStore, config: Config, name: string): Promise<void> {
+  const state = await store.read();
+  const known = [
+    ...new Set([...config.collectors.map((collector) => collector.name), ...state.collectorNames, ...state.pauses]),
+  ];
+  if (known.includes(name) || (known.length === 0 && /^[\w.-]{1,63}$/.test(name))) return;
+  if (BUILT_IN_NAMES.includes(name) && config.collectors.length === 0)
+    warn(`${name} has never run in ${store.namespace}; these have: ${known.join(', ')}`);
+  else throw new ConfigError([`unknown collector "${name}"; ${suggestion(name, known)}`]);
+}
+
+/** The usual cause is a command in the wrong namespace, which must not pass for a stopped service. */
+export async function warnIfNoScheduler({ cluster, namespace }: StateStore): Promise<void> {
+  const missing = await readLease(cluster, namespace, { timeoutMs: 2000, attempts: 1 }).then(
+    (lease) => holderOf(lease) === undefined,
+    () => false,
+  );
+  if (missing)
+    warn(
+      `no scheduler is running in the namespace ${namespace}; if Gleaner runs elsewhere, pass -n or set GLEANER_NAMESPACE`,
+    );
+}

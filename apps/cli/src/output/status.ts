@@ -1,0 +1,88 @@
+import { formatDuration } from '#engine';
+import { counted } from '#telemetry';
+import type { CollectorStatus, ServiceStatus } from '../../../service/src/status.js';
+import { printLine } from './print.js';
+import { objectLabel } from './report.js';
+import { coloured, table, type Cell } from './table.js';
+
+const LEFT_IN_PLACE_SHOWN = 10;
+
+function relative(time: string | null | undefined, now: string): string {
+  if (!time) return '-';
+  const ms = Math.round((Date.parse(time) - Date.parse(now)) / 1000) * 1000;
+  return ms === 0 ? 'now' : ms > 0 ? `in ${formatDuration(ms)}` : `${formatDuration(-ms)} ago`;
+}
+
+function collectorRow(collector: CollectorStatus, now: string): Cell[] {
+  const { name, status, reason, running, lastSweep, nextSweepAt, dryRun, notes } = collector;
+  const { scanned = '-', outcomes } = lastSweep ?? {};
+  const remarks = [reason, dryRun && `dry run: ${outcomes?.['would-delete'] ?? 0} would go`, ...notes].filter(Boolean);
+  return [
+    name,
+    coloured(status),
+    relative(lastSweep?.finishedAt, now),
+    running ? `running, ${running.finishedJobs}/${running.jobs} jobs` : relative(nextSweepAt, now),
+    scanned,
+    outcomes ? outcomes.deleted + outcomes.terminating : '-',
+    outcomes?.kept ?? '-',
+    remarks.join('; '),
+  ];
+}
+
+function printSection(title: string, header: string[], rows: Cell[][]): void {
+  printLine();
+  printLine(title);
+  if (rows.length > 0) process.stdout.write(table(header, rows));
+}
+
+export function printStatus(status: ServiceStatus, search: string | undefined): void {
+  const { now, leader, schedulers, workers, queue, warnings, collectors, deletions } = status;
+  printLine(`Namespace ${status.namespace}, leader ${leader ?? 'none'}`);
+  if (queue) {
+    const jobs = Object.entries(queue).map(([state, count]) => `${count} ${state}`);
+    printLine(
+      `${counted(schedulers.length, 'scheduler')}, ${counted(workers.length, 'worker')}; jobs: ${jobs.join(', ')}`,
+    );
+  }
+  for (const warning of warnings) printLine(`Warning: ${warning}`);
+  const header = ['COLLECTOR', 'STATUS', 'LAST', 'NEXT', 'SCANNED', 'DELETED', 'KEPT', 'NOTE'];
+  if (collectors.length > 0)
+    process.stdout.write(
+      `\n${table(
+        header,
+        collectors.map((collector) => collectorRow(collector, now)),
+      )}`,
+    );
+
+  for (const { name, hold, leftInPlace } of collectors) {
+    if (hold) {
+      const shown = hold.objects.length < hold.stale ? ` The first ${hold.objects.length}:` : '';
+      const title = `${name} is held. "gleaner approve ${name}" lets ${counted(hold.stale, 'stale object')} go.${shown}`;
+      printSection(
+        title,
+        ['OBJECT', 'REASON'],
+        hold.objects.map((object) => [objectLabel(object), object.reason]),
+      );
+    }
+    const left = leftInPlace.filter((object) => objectLabel(object).includes(search ?? ''));
+    if (hold || left.length === 0) continue;
+    const rows = left
+      .slice(0, LEFT_IN_PLACE_SHOWN)
+      .map((object) => [coloured(object.outcome), objectLabel(object), object.reason]);
+    const more = left.length > rows.length ? ` (the first ${rows.length}; -o json has more)` : '';
+    printSection(`${name} left in place${more}:`, ['OUTCOME', 'OBJECT', 'REASON'], rows);
+  }
+
+  if (!queue) return;
+  const matching = search === undefined ? '' : ` that match "${search}"`;
+  printSection(
+    deletions.length > 0 ? `Recent deletions${matching}:` : `No recent deletions${matching}.`,
+    ['WHEN', 'COLLECTOR', 'OBJECT', 'REASON'],
+    deletions.map((deletion) => [
+      relative(deletion.at, now),
+      deletion.collector,
+      objectLabel(deletion),
+      deletion.reason,
+    ]),
+  );
+}

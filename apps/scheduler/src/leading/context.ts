@@ -1,0 +1,18 @@
+import type { Term } from '#election';
+import type { ConfiguredCollector } from '#engine';
+import type { JobQueue, SweepRecords } from '#queue';
+import type { Runtime } from '../../../service/src/runtime.js';
+
+export interface Leadership {
+  runtime: Runtime;
+  queue: JobQueue;
+  term: Term;
+}
+
+/** The leader's view of one collector, under one config. */
+export interface CollectorContext extends Leadership {
+  configured: ConfiguredCollector;
+  records: SweepRecords;
+  /** Fires when the term ends or the collector's config changes. */
+  signal: AbortSignal;
+}

@@ -1,0 +1,46 @@
+import { repeat } from '#async';
+import { Presence, SweepRecords } from '#queue';
+import { pauseOf } from '#state';
+import type { Leadership } from './context.js';
+import { TRUST_WATCHED_STATE_MS } from './periods.js';
+
+const REFRESH_MS = 1000;
+
+/** Keeps the gauges that only the leader reports, so that a former leader cannot keep an alert firing. */
+export async function publishGauges({ runtime, queue, term }: Leadership): Promise<void> {
+  const { metrics, config, redis, state } = runtime;
+  const byCollector = [metrics.held, metrics.paused, metrics.failing, metrics.period, metrics.lastSuccess];
+
+  const fromKubernetes = async (): Promise<void> => {
+    const current = await state.read(TRUST_WATCHED_STATE_MS);
+    for (const { name: collector, settings } of config.current.collectors) {
+      metrics.period.set({ collector }, settings.every / 1000);
+      metrics.paused.set({ collector }, pauseOf(current, collector) === undefined ? 0 : 1);
+      metrics.held.set({ collector }, current.of(collector).hold ? 1 : 0);
+    }
+  };
+  const fromRedis = async (): Promise<void> => {
+    const { collectors } = config.current;
+    for (const [jobState, count] of Object.entries(await queue.depth()))
+      metrics.queueJobs.set({ state: jobState }, count);
+    const workers = (await new Presence(redis).list()).filter(({ roles }) => roles.includes('worker'));
+    const same = workers.filter((worker) =>
+      collectors.every((own) => worker.collectors.some((c) => c.fingerprint === own.fingerprint)),
+    );
+    metrics.workers.set({ config: 'same' }, same.length);
+    metrics.workers.set({ config: 'other' }, workers.length - same.length);
+    for (const { name: collector } of collectors) {
+      const { last, lastSuccess } = await new SweepRecords(redis, collector).summaries();
+      metrics.failing.set({ collector }, last?.status === 'failed' ? 1 : 0);
+      metrics.lastSuccess.set({ collector }, (lastSuccess?.finishedAt ?? 0) / 1000);
+    }
+  };
+
+  metrics.leader.set(1);
+  const stopFollowing = config.onChange(() => byCollector.forEach((gauge) => gauge.reset()));
+  term.signal.addEventListener('abort', () => metrics.leader.set(0));
+  // During an outage the last values stand, and the age of the last success tells the story.
+  await repeat(REFRESH_MS, term.signal, async () => void (await Promise.allSettled([fromKubernetes(), fromRedis()])));
+  stopFollowing();
+  for (const gauge of [...byCollector, metrics.queueJobs, metrics.workers]) gauge.reset();
+}

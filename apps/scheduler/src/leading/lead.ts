@@ -1,0 +1,46 @@
+import { once } from 'node:events';
+import { Lifetime, repeat } from '#async';
+import { SweepRecords, Triggers } from '#queue';
+import { CollectorLoop } from './collector-loop.js';
+import type { Leadership } from './context.js';
+import { publishGauges } from './gauges.js';
+
+const TRIGGER_POLL_MS = 100;
+
+/** One term: a loop per collector, so that a slow or failing one holds up no other. */
+export async function lead(leadership: Leadership): Promise<void> {
+  const { runtime, term } = leadership;
+  const { signal } = new Lifetime(term.signal);
+  if (signal.aborted) return;
+  const loops = new Map<string, { fingerprint: string; lifetime: Lifetime; loop: CollectorLoop }>();
+
+  const followConfig = (): void => {
+    const { collectors } = runtime.config.current;
+    for (const [name, { fingerprint, lifetime }] of loops) {
+      if (collectors.some((other) => other.name === name && other.fingerprint === fingerprint)) continue;
+      lifetime.end(new Error('the config has changed'));
+      loops.delete(name);
+      if (!collectors.some((other) => other.name === name))
+        void new SweepRecords(runtime.redis, name).forgetRunning().catch(() => undefined);
+    }
+    for (const configured of collectors.filter(({ name }) => !loops.has(name))) {
+      const lifetime = new Lifetime(signal);
+      const records = new SweepRecords(runtime.redis, configured.name);
+      const loop = new CollectorLoop({ ...leadership, configured, records, signal: lifetime.signal });
+      loops.set(configured.name, { fingerprint: configured.fingerprint, lifetime, loop });
+      void loop.run();
+    }
+  };
+
+  followConfig();
+  const stopFollowing = runtime.config.onChange(followConfig);
+  void runtime.state.watch(signal, () => loops.forEach(({ loop }) => loop.nudge()));
+  void publishGauges(leadership);
+  const triggers = new Triggers(runtime.redis);
+  void repeat(TRIGGER_POLL_MS, signal, async () => {
+    // The loops report an outage of Redis.
+    for (const name of await triggers.pending().catch(() => [])) loops.get(name)?.loop.nudge();
+  });
+  await once(signal, 'abort');
+  stopFollowing();
+}

@@ -1,0 +1,117 @@
+import { countOutcomes, describeProblems, formatDuration, OUTCOMES } from '#engine';
+import type { RunningSweep, SweepSummary } from '#queue';
+import type { CollectorContext } from './context.js';
+import { TRUST_WATCHED_STATE_MS } from './periods.js';
+
+const LOST_JOB_CHECK_MS = 2000;
+const JOBS_PER_CHECK = 50;
+
+export type Ending = Pick<SweepSummary, 'status' | 'reason'> &
+  Partial<Pick<SweepSummary, 'jobs' | 'scanned' | 'outcomes' | 'graceRestarted'>>;
+export type SweepIdentity = Pick<RunningSweep, 'id' | 'cause' | 'startedAt' | 'traceId' | 'woken'>;
+
+/** Ends sweeps: those whose jobs are all done, and those that never will be. */
+export class SweepCloser {
+  /** How long the last sweep of the whole collector took, and when it ended on the monotonic clock. */
+  lastWhole = { tookMs: 0, endedAt: -Infinity };
+  private checkedAt = performance.now();
+
+  constructor(private readonly context: CollectorContext) {}
+
+  /** Returns the sweeps that are still running. */
+  async closeFinished(): Promise<RunningSweep[]> {
+    const { records, runtime, configured } = this.context;
+    const checkForLost = performance.now() - this.checkedAt > LOST_JOB_CHECK_MS;
+    if (checkForLost) this.checkedAt = performance.now();
+    const open = [];
+    for (const sweep of await records.running()) {
+      const { deadline } = configured.settings;
+      if (checkForLost) await this.tallyLostJobs(sweep);
+      const unfinished = sweep.jobs - (await records.finishedJobs(sweep.id));
+      if (unfinished <= 0) await this.close(sweep);
+      else if (sweep.fingerprint !== configured.fingerprint)
+        await this.abandon(sweep, { status: 'skipped', reason: 'the config changed' });
+      else if (runtime.now() - sweep.startedAt < deadline) open.push(sweep);
+      else {
+        const reason = `${unfinished} of ${sweep.jobs} jobs were not done within the deadline of ${formatDuration(deadline)}; is a worker with this config running?`;
+        await this.abandon(sweep, { status: 'failed', reason });
+      }
+    }
+    return open;
+  }
+
+  /** `ran` is false for a sweep that ends before it has jobs. */
+  async summarize(sweep: SweepIdentity, ending: Ending, ran: boolean): Promise<void> {
+    const { records, runtime, configured } = this.context;
+    const { id, cause, startedAt, traceId, woken } = sweep;
+    const collector = configured.name;
+    const nothing = { jobs: 0, scanned: 0, outcomes: countOutcomes([]), graceRestarted: 0 };
+    const summary: SweepSummary = {
+      version: 1,
+      id,
+      collector,
+      cause,
+      startedAt,
+      traceId,
+      finishedAt: runtime.now(),
+      ...nothing,
+      ...ending,
+    };
+    if (!(await records.finish(summary, { ran, whole: !woken }))) return;
+
+    const { status, reason, jobs, scanned, outcomes } = summary;
+    const tookMs = summary.finishedAt - startedAt;
+    if (!woken) this.lastWhole = { tookMs, endedAt: performance.now() };
+    runtime.metrics.sweeps.inc({ collector, cause, status });
+    runtime.metrics.sweepDuration.observe({ collector }, tookMs / 1000);
+    const removed = outcomes.deleted + outcomes.terminating;
+    const level = status === 'failed' ? 'warn' : cause === 'watch' && removed === 0 ? 'debug' : 'info';
+    runtime.log[level](
+      { collector, sweep: id, cause, status, reason, jobs, scanned, outcomes, tookMs, trace_id: traceId },
+      'sweep finished',
+    );
+    await runtime.journal(collector, id).summarize(removed);
+  }
+
+  /** A job that stalled too often, or that someone removed, leaves no tally of its own. */
+  private async tallyLostJobs({ id }: RunningSweep): Promise<void> {
+    const { records, queue } = this.context;
+    const suspects = ((await records.unfinishedJobs(id)) ?? []).slice(0, JOBS_PER_CHECK);
+    const causes = await Promise.all(suspects.map((jobId) => queue.whyLost(jobId)));
+    // Read again, because a job tallies just before it completes.
+    const stillUnfinished = new Set(causes.some(Boolean) ? await records.unfinishedJobs(id) : []);
+    for (const [index, jobId] of suspects.entries()) {
+      const error = causes[index];
+      if (error === undefined || !stillUnfinished.has(jobId)) continue;
+      await records.tally(id, jobId, { version: 1, scanned: 0, outcomes: countOutcomes([]), graceRestarted: 0, error });
+    }
+  }
+
+  private async abandon(sweep: RunningSweep, ending: Ending): Promise<void> {
+    const { records, queue } = this.context;
+    await queue.remove((await records.unfinishedJobs(sweep.id)) ?? []);
+    await this.close(sweep, ending);
+  }
+
+  private async close(sweep: RunningSweep, ending?: Ending): Promise<void> {
+    const { records, runtime, configured } = this.context;
+    const { tallies, deleted, terminating } = await records.results(sweep.id);
+    const sum = (part: (tally: (typeof tallies)[number]) => number): number =>
+      tallies.reduce((total, tally) => total + part(tally), 0);
+    const outcomes = countOutcomes([]);
+    for (const outcome of OUTCOMES) outcomes[outcome] = sum((tally) => tally.outcomes[outcome]);
+    const errors = [...sweep.errors, ...tallies.flatMap(({ error }) => error ?? [])];
+    const { hold } = (await runtime.state.read(TRUST_WATCHED_STATE_MS)).of(configured.name);
+    const verdict: Ending =
+      errors.length > 0
+        ? { status: 'failed', reason: describeProblems(errors) }
+        : { status: hold ? 'held' : 'ok', reason: hold?.reason ?? null };
+    const totals = {
+      jobs: sweep.jobs,
+      scanned: sum(({ scanned }) => scanned),
+      outcomes: { ...outcomes, deleted, terminating },
+      graceRestarted: sum(({ graceRestarted }) => graceRestarted),
+    };
+    await this.summarize(sweep, { ...(ending ?? verdict), ...totals }, true);
+  }
+}

@@ -1,0 +1,53 @@
+const QUIET_MS = 250;
+const LONGEST_WAIT_MS = 1000;
+/** More deletions than this in one wait are a burst, which is worth waiting out. */
+const BURST = 50;
+const LONGEST_BURST_WAIT_MS = 15_000;
+const QUIET_AFTER_BURST_MS = 750;
+/** Past this many, one survey of the whole collector costs less than asking each. */
+const MOST_NAMESPACES = 100;
+
+/** What the watches have asked to have swept, gathered so that a burst of deletions becomes few jobs. */
+export class Wakes {
+  private readonly namespaces = new Set<string>();
+  private everything = false;
+  private count = 0;
+  private firstAt = 0;
+  private lastAt = 0;
+
+  constructor(private readonly clock = (): number => performance.now()) {}
+
+  /** Undefined for the whole collector. */
+  add(namespace: string | undefined): void {
+    this.lastAt = this.clock();
+    if (this.count++ === 0) this.firstAt = this.lastAt;
+    if (namespace === undefined || this.namespaces.size >= MOST_NAMESPACES) this.everything = true;
+    else this.namespaces.add(namespace);
+  }
+
+  get wantEverything(): boolean {
+    return this.everything;
+  }
+
+  get msUntilDue(): number {
+    if (!this.everything && this.namespaces.size === 0) return Infinity;
+    const [quiet, longest] =
+      this.count > BURST ? [QUIET_AFTER_BURST_MS, LONGEST_BURST_WAIT_MS] : [QUIET_MS, LONGEST_WAIT_MS];
+    return Math.max(0, Math.min(this.lastAt + quiet, this.firstAt + longest) - this.clock());
+  }
+
+  /** The namespaces that are not `busy`. Those stay, so that each gets one more job after its current one. */
+  takeNamespaces(busy: ReadonlySet<string>): string[] {
+    const taken = [...this.namespaces].filter((namespace) => !busy.has(namespace));
+    for (const namespace of taken) this.namespaces.delete(namespace);
+    if (taken.length > 0) this.count = 0;
+    return taken;
+  }
+
+  /** A sweep of the whole collector is about to begin, and covers them all. */
+  clear(): void {
+    this.namespaces.clear();
+    this.everything = false;
+    this.count = 0;
+  }
+}

@@ -1,0 +1,38 @@
+import { Inject, Injectable, type OnModuleDestroy } from '@nestjs/common';
+import { Elector } from '#election';
+import { JobQueue } from '#queue';
+import { Readiness } from '../../service/src/readiness.js';
+import { IDENTITY, Runtime } from '../../service/src/runtime.js';
+import type { RoleWork } from '../../service/src/service.module.js';
+import { lead } from './leading/lead.js';
+
+/** Stands for election, and schedules while it holds the Lease. */
+@Injectable()
+export class SchedulerService implements RoleWork, OnModuleDestroy {
+  private readonly elector: Elector;
+
+  constructor(
+    @Inject(Runtime) runtime: Runtime,
+    @Inject(JobQueue) queue: JobQueue,
+    @Inject(Readiness) readiness: Readiness,
+  ) {
+    this.elector = new Elector({
+      cluster: runtime.clusters.local,
+      namespace: runtime.state.namespace,
+      identity: IDENTITY,
+      timing: runtime.config.current.leaderElection,
+      log: runtime.log,
+      lead: (term) => lead({ runtime, queue, term }),
+    });
+    readiness.require(() => this.elector.fault);
+  }
+
+  start(): void {
+    this.elector.start();
+  }
+
+  /** The first step of shutdown, so that the next leader does not wait for this process's jobs. */
+  onModuleDestroy(): Promise<void> {
+    return this.elector.stop();
+  }
+}

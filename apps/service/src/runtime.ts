@@ -1,0 +1,70 @@
+import { hostname } from 'node:os';
+import { Clusters, Journal } from '#engine';
+import type { KubeconfigChoice } from '#kube';
+import { Metrics } from '#metrics';
+import { RedisLink, SharedBuckets, SweepRecords } from '#queue';
+import { StateStore } from '#state';
+import type { Logger } from '#telemetry';
+import { homeNamespace, redisSettings } from './environment.js';
+import type { LiveConfig } from './live-config.js';
+import { VERSION } from './version.js';
+
+export type Role = 'scheduler' | 'worker';
+
+export interface ServiceOptions extends KubeconfigChoice {
+  roles: readonly Role[];
+  config: LiveConfig;
+  /** Overrides the config's. */
+  concurrency?: number;
+  /** Keeps waiting for the cluster and Redis at start. */
+  wait?: boolean;
+}
+
+export const IDENTITY = `${hostname()}_${crypto.randomUUID().slice(0, 8)}`;
+
+/** The connections that a service process shares among its roles. */
+export class Runtime {
+  readonly metrics = new Metrics();
+  readonly config: LiveConfig;
+  readonly clusters: Clusters;
+  readonly state: StateStore;
+  readonly redis: RedisLink;
+
+  constructor(
+    readonly options: ServiceOptions,
+    readonly log: Logger,
+  ) {
+    const { metrics } = this;
+    this.config = options.config;
+    this.clusters = new Clusters({
+      local: { kubeconfig: options.kubeconfig, context: options.context },
+      settings: () => this.config.current,
+      buckets: new SharedBuckets(() => this.redis),
+      userAgent: `gleaner/${VERSION}`,
+      onRequest({ cluster, verb, result, seconds }) {
+        metrics.requests.inc({ cluster, verb, result });
+        metrics.requestDuration.observe({ cluster, verb }, seconds);
+      },
+      onThrottle: (cluster, limit, ms) => metrics.throttled.inc({ cluster, limit }, ms / 1000),
+    });
+    this.state = new StateStore(this.clusters.local, homeNamespace(this.clusters.local));
+    this.redis = new RedisLink(redisSettings(this.config.current), this.state.namespace);
+  }
+
+  /** The local API server's time. */
+  now(): number {
+    return this.clusters.local.now();
+  }
+
+  journal(collector: string, sweep: string): Journal {
+    const quota = new SweepRecords(this.redis, collector).eventQuota(sweep);
+    return new Journal({
+      cluster: this.clusters.local,
+      home: () => this.state.home,
+      log: this.log,
+      quota,
+      sweep,
+      collector,
+    });
+  }
+}

@@ -1,0 +1,66 @@
+import { Inject, Injectable, type OnApplicationShutdown } from '@nestjs/common';
+import { repeat, withTimeout } from '#async';
+import { HEARTBEAT_MS, Presence } from '#queue';
+import { FaultLog, messageOf } from '#telemetry';
+import { CONFIG_POLL_MS } from './live-config.js';
+import { IDENTITY, Runtime } from './runtime.js';
+import { VERSION } from './version.js';
+
+/** What every service process does in the background: follow the config file, and say that it is there. */
+@Injectable()
+export class Upkeep implements OnApplicationShutdown {
+  private readonly stopping = new AbortController();
+  private readonly presence: Presence;
+  private readonly faults: FaultLog;
+
+  constructor(@Inject(Runtime) private readonly runtime: Runtime) {
+    this.presence = new Presence(runtime.redis);
+    this.faults = new FaultLog(runtime.log, 'Redis');
+  }
+
+  async start(): Promise<void> {
+    const { config, log, metrics, redis } = this.runtime;
+    metrics.includeProcess();
+    metrics.buildInfo.set({ version: VERSION }, 1);
+    config.onChange(() => void this.announce());
+    redis.client.on('ready', () => void this.checkEviction().then(() => this.announce()));
+    await Promise.all([this.checkEviction(), this.announce()]);
+    void repeat(CONFIG_POLL_MS, this.stopping.signal, () => config.poll(log));
+    void repeat(HEARTBEAT_MS, this.stopping.signal, () => this.announce());
+  }
+
+  async onApplicationShutdown(): Promise<void> {
+    this.stopping.abort();
+    await withTimeout(this.presence.leave(IDENTITY), 1000, 'leaving').catch(() => undefined);
+  }
+
+  private async checkEviction(): Promise<void> {
+    const warning = await this.runtime.redis.evictionWarning().catch(() => undefined);
+    if (warning) this.runtime.log.warn({}, warning);
+  }
+
+  private async announce(): Promise<void> {
+    const { config, metrics, options } = this.runtime;
+    metrics.configValid.set(config.error === undefined ? 1 : 0);
+    const collectors = config.current.collectors.map(({ name, fingerprint, settings: { every, grace, dryRun } }) => ({
+      name,
+      fingerprint,
+      every,
+      grace,
+      dryRun,
+    }));
+    try {
+      await this.presence.announce({
+        version: 1,
+        identity: IDENTITY,
+        roles: [...options.roles],
+        release: VERSION,
+        configError: config.error,
+        collectors,
+      });
+      this.faults.recovered();
+    } catch (error) {
+      this.faults.failed(messageOf(error));
+    }
+  }
+}

@@ -1,0 +1,52 @@
+import { Inject, Injectable, type BeforeApplicationShutdown } from '@nestjs/common';
+import { repeat } from '#async';
+import { JobConsumer } from '#queue';
+import { messageOf } from '#telemetry';
+import { IDENTITY, Runtime } from '../../service/src/runtime.js';
+import type { RoleWork } from '../../service/src/service.module.js';
+import { JobRunner } from './job-runner.js';
+
+const PRUNE_EVERY_SECONDS = 3600;
+const PRUNE_CHECK_MS = 60_000;
+
+@Injectable()
+export class WorkerService implements RoleWork, BeforeApplicationShutdown {
+  private consumer: JobConsumer | undefined;
+  private readonly stopping = new AbortController();
+
+  constructor(
+    @Inject(Runtime) private readonly runtime: Runtime,
+    @Inject(JobRunner) private readonly runner: JobRunner,
+  ) {}
+
+  start(): void {
+    const { redis, config, options, log } = this.runtime;
+    const concurrency = (): number => options.concurrency ?? config.current.concurrency;
+    // Upkeep reports an outage once; BullMQ would at every retry.
+    const onError = (error: Error): void => log.debug({ cause: messageOf(error) }, 'queue error');
+    const consumer = new JobConsumer(redis, { name: IDENTITY, concurrency: concurrency(), onError }, (job) =>
+      this.runner.run(job),
+    );
+    config.onChange(() => (consumer.concurrency = concurrency()));
+    this.consumer = consumer;
+    void repeat(PRUNE_CHECK_MS, this.stopping.signal, () => this.pruneArchive());
+  }
+
+  async beforeApplicationShutdown(): Promise<void> {
+    this.stopping.abort();
+    await this.consumer?.stop();
+  }
+
+  /** Workers do this, because schedulers need not reach the archive. One of them does it each hour. */
+  private async pruneArchive(): Promise<void> {
+    const { config, redis, log } = this.runtime;
+    const { archive } = config.current;
+    try {
+      if (!archive || !(await redis.takeTurn('prune', PRUNE_EVERY_SECONDS))) return;
+      const pruned = await archive.prune(this.runtime.now());
+      if (pruned > 0) log.info({ pruned }, 'pruned the archive');
+    } catch (error) {
+      log.warn({ cause: messageOf(error) }, 'cannot prune the archive');
+    }
+  }
+}
