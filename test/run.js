@@ -3,9 +3,9 @@ import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { ROOT } from './support/paths.js';
 import { setUp } from './support/set-up.js';
-import { PROGRAMS } from './support/programs.js';
+import { DEBIAN_PROGRAMS, PROGRAMS } from './support/programs.js';
 
-setUp(Object.keys(PROGRAMS));
+setUp(Object.keys({ ...PROGRAMS, ...DEBIAN_PROGRAMS }));
 const jest = join(ROOT, 'node_modules/jest/bin/jest.js');
 const flags = ['--experimental-vm-modules', '--disable-warning=ExperimentalWarning'];
 const { status } = spawnSync(process.execPath, [...flags, jest, ...process.argv.slice(2)], {
