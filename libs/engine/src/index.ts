@@ -1,6 +1,8 @@
 export * from './clusters.js';
 export * from './collector.js';
 export * from './count.js';
+export * from './data-loss.js';
+export { CLUSTER_LANDMARK } from './dispose/landmark.js';
 export * from './duration.js';
 export * from './evidence/shared-reads.js';
 export * from './evidence/source.js';

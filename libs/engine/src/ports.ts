@@ -45,12 +45,19 @@ export interface Cooldowns {
   }): Promise<{ undo(): Promise<void> } | undefined>;
 }
 
+/** A Namespace of a cluster. Its UID tells that cluster from others, by whatever URL they are reached. */
+export interface Landmark {
+  namespace: string;
+  uid: string;
+}
+
 export interface ArchiveEntry {
   sweep: string;
   collector: string;
   cluster: string;
   /** The API server's URL, to tell clusters of one name apart. */
   server: string;
+  landmark?: Landmark;
   resource: Resource;
   reason: string;
   /** By the server's clock. */

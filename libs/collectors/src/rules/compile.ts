@@ -1,4 +1,4 @@
-import { defineTarget, keep, sameKind, stale, type Collector, type Kind, type Verdict } from '#engine';
+import { defineTarget, keep, holdsData, stale, type Collector, type Verdict } from '#engine';
 import { EntryError, type BuildContext } from '../built-in.js';
 import { byKey } from './by-key.js';
 import { byName } from './by-name.js';
@@ -8,14 +8,6 @@ import { Expression, Uncomputable } from './expression.js';
 import { reachesPastMetadata, withKind } from './field-paths.js';
 import { declaredKind, OwnerClause, type Check, type Relation } from './relation.js';
 import type { Rule } from './schema.js';
-
-/** Deleting one of these takes data with it that no archive brings back. */
-const HOLDS_DATA: Kind[] = [
-  { apiVersion: 'v1', kind: 'Namespace' },
-  { apiVersion: 'v1', kind: 'PersistentVolume' },
-  { apiVersion: 'v1', kind: 'PersistentVolumeClaim' },
-  { apiVersion: 'apiextensions.k8s.io/v1', kind: 'CustomResourceDefinition' },
-];
 
 function checkShape({ entry, path }: OwnerClause): void {
   const ways = (['name', 'refs', 'key', 'by'] as const).filter((way) => entry[way] !== undefined);
@@ -54,7 +46,7 @@ export function compileRule(rule: Rule, context: BuildContext): Collector {
   const { targets, owners = [], expire } = rule;
   if (owners.length === 0 && !expire)
     throw new EntryError([], 'a rule needs owners or expire; without either it would delete every target');
-  if (!rule.allowDataLoss && HOLDS_DATA.some((kind) => sameKind(kind, targets))) {
+  if (!rule.allowDataLoss && holdsData(targets)) {
     throw new EntryError(
       ['targets', 'kind'],
       `deleting a ${targets.kind} destroys what it holds; set allowDataLoss: true to allow that`,

@@ -7,6 +7,7 @@ import type { Nominee } from '../nominate.js';
 import type { Brakes, Budget, GraceMarks } from '../ports.js';
 import { retryAfterMs } from '../problems.js';
 import { reportOn, type ObjectReport, type Outcome } from '../report.js';
+import { Landmarks } from './landmark.js';
 import { SecondLook } from './second-look.js';
 import { requestsToSend, send, type Sent } from './send.js';
 
@@ -87,10 +88,19 @@ export class Batch {
     const { cluster, ports } = this;
     const wanted = [...this.open].filter(({ target }) => archive?.skips(target.resource) === false);
     if (!archive || wanted.length === 0) return;
+    const landmarks = new Landmarks(prepared, ports.signal);
     await inSpan('archive', { 'gleaner.targets': wanted.length }, () =>
       mapLimit(wanted, ARCHIVES_AT_ONCE, async (nominee) => {
         const { resource, namespace, name, uid, resourceVersion } = nominee.target;
-        const object = await cluster.get({ resource, namespace, name }, { whole: true, signal: ports.signal });
+        let object;
+        try {
+          object = await cluster.get({ resource, namespace, name }, { whole: true, signal: ports.signal });
+        } catch (error) {
+          // A kind that cannot be read is no reason to stop the others. A cluster that does not answer is.
+          if (!isFault(error, 'forbidden', 'rejected', 'server', 'unserved')) throw error;
+          this.fail(nominee, error);
+          return;
+        }
         // The delete is conditional on this same version, so the copy is exactly what goes.
         if (object?.metadata.uid !== uid || object.metadata.resourceVersion !== resourceVersion) {
           await this.conclude(nominee, { result: object ? 'changed' : 'gone' });
@@ -101,6 +111,7 @@ export class Batch {
           collector: prepared.configured.name,
           cluster: cluster.name,
           server: cluster.server,
+          landmark: await landmarks.of(nominee),
         };
         const entry = { ...origin, resource, reason: nominee.verdict.reason, archivedAt: cluster.now(), object };
         this.archived.set(nominee, await archive.store(entry));
