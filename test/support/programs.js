@@ -19,6 +19,7 @@ export const PROGRAMS = {
 export const DEBIAN_PROGRAMS = {
   promtool: { package: 'prometheus', unpack: true, setting: 'GLEANER_TEST_PROMTOOL', aliases: [] },
   chromium: { package: 'chromium', setting: 'GLEANER_TEST_CHROMIUM', aliases: ['google-chrome', 'chromium-browser'] },
+  weed: 'seaweedfs',
 };
 
 const PREFIX = join(ROOT, '.tools/servers');

@@ -17,6 +17,10 @@ export interface Flags {
   limit?: number;
   concurrency?: number;
   wait?: boolean;
+  sweep?: string;
+  since?: string;
+  dryRun?: boolean;
+  anyCluster?: boolean;
   search?: string;
 }
 
@@ -35,10 +39,9 @@ export function positiveInteger(value: string): number {
   return Number(value);
 }
 
-export const collectorFlag = (): Option =>
-  new Option('--collector <name>', 'pick a collector from the config, or turn on a built-in (repeatable)').argParser(
-    append,
-  );
+export const collectorFlag = (
+  description = 'pick a collector from the config, or turn on a built-in (repeatable)',
+): Option => new Option('--collector <name>', description).argParser(append);
 
 export const namespaceFlag = (description: string): Option =>
   new Option('-n, --namespace <name>', description).argParser(append);

@@ -66,7 +66,8 @@ function addServiceCommands(program: Command): void {
       .description(description)
       .addOption(collectorFlag())
       .option('--wait', 'at start, keep waiting for the cluster and Redis instead of exiting');
-    if (name !== 'scheduler') command.option('--concurrency <jobs>', "jobs at once (default: the config's)", positiveInteger);
+    if (name !== 'scheduler')
+      command.option('--concurrency <jobs>', "jobs at once (default: the config's)", positiveInteger);
     runs(command, async () => {
       const { serve } = await import('./commands/service.js');
       return (flags) => serve(flags, name, roles);
@@ -88,7 +89,10 @@ function addControlCommands(program: Command): void {
       .option('--limit <count>', 'how many deletions to show (default: 20)', positiveInteger),
     async () => (await import('./commands/status.js')).status,
   );
-  runs(control('trigger <collector>', 'sweep now'), async () => (await import('./commands/status.js')).triggerCollector);
+  runs(
+    control('trigger <collector>', 'sweep now'),
+    async () => (await import('./commands/status.js')).triggerCollector,
+  );
   runs(
     control('pause [collector]', 'stop deleting, in running jobs too; needs no Redis')
       .option('--all', 'every collector: the emergency stop')
@@ -100,8 +104,31 @@ function addControlCommands(program: Command): void {
     async () => (await import('./commands/brakes.js')).resumeCollector,
   );
   runs(
-    control('approve <collector>', 'let a held collector delete what its hold counted, in one sweep').option('--limit <count>', 'allow only this many', positiveInteger),
+    control('approve <collector>', 'let a held collector delete what its hold counted, in one sweep').option(
+      '--limit <count>',
+      'allow only this many',
+      positiveInteger,
+    ),
     async () => (await import('./commands/brakes.js')).approveCollector,
+  );
+}
+
+function addRestore(program: Command): void {
+  runs(
+    program
+      .command('restore')
+      .description('recreate deleted objects from the archive; with no selection, list its sweeps')
+      .argument('[kind/name]', 'one object, such as cm/settings')
+      .option('--sweep <id>', 'what this sweep deleted', nonEmpty)
+      .addOption(collectorFlag('what this collector deleted; needs --since (repeatable)'))
+      .option('--since <duration>', 'only what was deleted this recently, such as 6h', nonEmpty)
+      .addOption(namespaceFlag('only this namespace (repeatable)'))
+      .option('--cluster <name>', 'only what came from this configured cluster', nonEmpty)
+      .option('--any-cluster', 'also into a cluster that the objects did not come from')
+      .option('--dry-run', 'show what would be restored, and write nothing')
+      .addOption(outputFlag(['table', 'json', 'yaml']))
+      .addHelpText('after', '\n-o yaml prints the manifests, Secrets in the clear, and creates nothing.'),
+    async () => (await import('./commands/restore.js')).restoreObjects,
   );
 }
 
@@ -115,6 +142,7 @@ export function createProgram(): Command {
     .configureHelp({ showGlobalOptions: true })
     .exitOverride();
   addOneShotCommands(program);
+  addRestore(program);
   addServiceCommands(program);
   addControlCommands(program);
   return program;

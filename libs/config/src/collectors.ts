@@ -97,5 +97,11 @@ export function buildCollector(
     'use' in raw ? fromBuiltIn(raw, context) : fromRule(raw, context);
   const settings = resolveSettings(own, file, builtIn?.defaults);
   const verdictFingerprint = fingerprint([definition, consulted]);
-  return { name, collector, settings, verdictFingerprint, fingerprint: fingerprint([verdictFingerprint, settings]) };
+  return {
+    name,
+    collector,
+    settings,
+    verdictFingerprint,
+    fingerprint: fingerprint([verdictFingerprint, settings, file.archive]),
+  };
 }

@@ -1,4 +1,5 @@
-import type { Archive, ConfiguredCollector } from '#engine';
+import type { ObjectArchive } from '#archive';
+import type { ConfiguredCollector } from '#engine';
 import type { ConfigFile } from './schema.js';
 
 /** A config that has passed every check, with its collectors built. */
@@ -7,7 +8,7 @@ export interface Config extends Pick<
   'clusters' | 'rateLimit' | 'requestTimeout' | 'concurrency' | 'leaderElection' | 'redis'
 > {
   collectors: readonly ConfiguredCollector[];
-  archive: Archive | undefined;
+  archive: ObjectArchive | undefined;
   /** The text of every file that it was made from, by path, to notice a change. */
   files: ReadonlyMap<string, string>;
   /** A built-in that has no entry, under this config's `defaults`. */

@@ -1,5 +1,6 @@
 import { dirname, resolve } from 'node:path';
 import { isRecord, type ConfiguredCollector } from '#engine';
+import { openArchive } from './archive.js';
 import { buildCollector } from './collectors.js';
 import { ConfigError } from './config-error.js';
 import type { Config } from './config.js';
@@ -44,7 +45,7 @@ export function parseConfig(text: string, path: string): Config {
     leaderElection,
     collectors,
     files,
-    archive: undefined,
+    archive: file.archive && openArchive(file.archive),
     redis: { ...file.redis, caFile: beside(file.redis.caFile) },
     clusters: Object.fromEntries(
       Object.entries(file.clusters).map(([name, entry]) => [name, { ...entry, kubeconfig: beside(entry.kubeconfig) }]),

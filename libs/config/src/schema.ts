@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { count, duration, mapOf, ruleFields, selector } from '#collectors';
+import { archiveSection } from './archive.js';
 
 export const API_VERSION = 'gleaner/v1';
 
@@ -113,6 +114,7 @@ export const configSchema = mapOf({
   concurrency: z.int().min(1).max(1000).default(8).describe('How many jobs a worker runs at once.'),
   leaderElection: section(leaderElection).describe("The Lease's timings. A change needs a restart."),
   redis: section(redis).describe('A change needs a restart.'),
+  archive: archiveSection.optional().describe('Store each object before its delete, for `restore`. Off when absent.'),
   defaults: section(mapOf(settingsFields)).describe('Settings for every collector that does not set its own.'),
   collectors: z.preprocess((value) => value ?? [], z.array(z.unknown())).describe('Built-ins and rules.'),
 });

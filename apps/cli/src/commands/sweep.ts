@@ -2,7 +2,7 @@ import { hostname } from 'node:os';
 import { Lifetime } from '#async';
 import { Journal, LocalEventQuota, newSweepId, sweepOnce, type CollectorReport, type OneShotOptions } from '#engine';
 import { cooldownsFor } from '#state';
-import { startTracing } from '#telemetry';
+import { messageOf, startTracing } from '#telemetry';
 import { checkedNamespace } from '../../../service/src/environment.js';
 import { VERSION } from '../../../service/src/version.js';
 import { choseNothing, chosenConfig, requireChoice } from '../choice.js';
@@ -12,7 +12,7 @@ import type { Flags } from '../flags.js';
 import { oneShotBrakes, visibleCooldowns } from '../one-shot-state.js';
 import { printJson } from '../output/print.js';
 import { Progress } from '../output/progress.js';
-import { printReport, sortObjects } from '../output/report.js';
+import { cautionsFor, printReport, sortObjects } from '../output/report.js';
 
 /** The first signal ends the sweep with a report of what it did. A second one ends the process. */
 function interruption(): AbortSignal {
@@ -72,11 +72,17 @@ async function run(flags: Flags, deleting: boolean): Promise<ExitStatus> {
       sortObjects(report.objects);
       collectors.push(report);
     }
+    if (log && !signal?.aborted && config.collectors.some(({ settings }) => !settings.dryRun)) {
+      // Old entries that stay a little longer do no harm, so this does not fail the sweep.
+      await config.archive?.prune(clusters.local.now()).catch((error: unknown) => {
+        log.warn({ cause: messageOf(error) }, 'the archive was not pruned');
+      });
+    }
   } finally {
     progress.stop();
   }
 
-  if (flags.output === 'json') printJson({ sweep, collectors });
+  if (flags.output === 'json') printJson({ sweep, collectors, cautions: cautionsFor(collectors) });
   else printReport({ sweep, collectors }, { deleting, server });
   await tracing.shutdown();
   return collectors.some(({ status }) => status === 'failed' || status === 'held') ? EXIT.failed : EXIT.done;

@@ -2,6 +2,7 @@ import { groupBy } from '#async';
 import {
   countOutcomes,
   describeObject,
+  holdsData,
   OUTCOMES,
   type CollectorReport,
   type ObjectReport,
@@ -56,6 +57,15 @@ function summaryRow(report: CollectorReport, deleting: boolean): Cell[] {
   ];
 }
 
+/** What to know before deleting these, beyond each object's reason. */
+export function cautionsFor(collectors: readonly CollectorReport[]): string[] {
+  const going = collectors.flatMap(({ objects }) => objects.filter(({ outcome }) => outcome === 'would-delete'));
+  const kinds = new Set(going.filter(holdsData).map(({ kind }) => kind));
+  return [...kinds].map(
+    (kind) => `Deleting a ${kind} destroys its contents, and "gleaner restore" does not bring them back.`,
+  );
+}
+
 export function printReport({ sweep, collectors }: SweepReport, options: { deleting: boolean; server: string }): void {
   const { deleting, server } = options;
   for (const report of collectors.filter(({ objects }) => objects.length > 0)) {
@@ -68,6 +78,7 @@ export function printReport({ sweep, collectors }: SweepReport, options: { delet
   else if (deleting)
     printLine(`Sweep ${sweep} deleted ${counted(counts.deleted + counts.terminating, 'object')} on ${server}.`);
   else printLine(`${counted(counts['would-delete'], 'object')} would be deleted on ${server}. Nothing was changed.`);
+  for (const caution of cautionsFor(collectors)) printLine(caution);
   if (
     collectors.some(
       ({ status, objects }) => status === 'held' && objects.some(({ outcome }) => outcome === 'would-delete'),

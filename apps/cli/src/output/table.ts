@@ -60,6 +60,8 @@ const COLOURS: Record<string, Colour> = {
   ok: 'green',
   deleted: 'green',
   terminating: 'green',
+  restored: 'green',
+  'would-restore': 'yellow',
   'would-delete': 'yellow',
   held: 'yellow',
   paused: 'yellow',

@@ -1,0 +1,91 @@
+import { stringify } from 'yaml';
+import { restore, type ObjectArchive, type RestoreOptions, type Selection } from '#archive';
+import { ConfigError, loadConfig } from '#config';
+import { parseDuration, type Clusters } from '#engine';
+import type { KubeObject } from '#kube';
+import { printable } from '#telemetry';
+import { checkedNamespace } from '../../../service/src/environment.js';
+import { configPath, singleNamespace } from '../choice.js';
+import { connect } from '../connection.js';
+import { EXIT, type ExitStatus } from '../exit.js';
+import type { Flags } from '../flags.js';
+import { parseObjectArgument, resolveKind } from '../object-argument.js';
+import { printJson } from '../output/print.js';
+import { Progress } from '../output/progress.js';
+import { printRestored, printSweeps, sweepsIn } from '../output/restored.js';
+
+function ageOf({ since }: Flags): number | undefined {
+  const age = since === undefined ? undefined : parseDuration(since);
+  if (since !== undefined && age === undefined)
+    throw new ConfigError([`--since takes a duration such as 6h or 2d, not "${since}"`]);
+  return age;
+}
+
+async function selectionOf(flags: Flags, argument: string | undefined, clusters: Clusters): Promise<Selection> {
+  const age = ageOf(flags);
+  const selection = {
+    sweep: flags.sweep,
+    collectors: flags.collector,
+    since: age === undefined ? undefined : clusters.local.now() - age,
+    cluster: flags.cluster,
+    namespaces: flags.namespace?.map(checkedNamespace),
+  };
+  if (argument === undefined) return selection;
+  const { kind, name } = parseObjectArgument(argument);
+  const cluster = clusters.resolve(flags.cluster);
+  const resource = await resolveKind(cluster, kind);
+  const namespaces = resource.namespaced ? [singleNamespace(flags) ?? cluster.access.namespace] : undefined;
+  return { ...selection, namespaces, object: { kind: resource, name } };
+}
+
+/** As YAML 1.1, which kubectl reads: there a bare `on` or `0755` is not text. */
+function printManifest(manifest: KubeObject): void {
+  const text = stringify(manifest, { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false });
+  const isPlain = text.split('\n').every((line) => printable(line) === line);
+  // JSON is YAML too, and can spell out what must not reach a terminal.
+  process.stdout.write('---\n');
+  if (isPlain) process.stdout.write(text);
+  else printJson(manifest);
+}
+
+async function listSweeps(archive: ObjectArchive, flags: Flags): Promise<ExitStatus> {
+  const sweeps = sweepsIn(await archive.find(0, () => true));
+  if (flags.output === 'json') printJson({ archive: archive.location, sweeps });
+  else printSweeps(sweeps, archive.location);
+  return EXIT.done;
+}
+
+export async function restoreObjects(flags: Flags, [argument]: string[]): Promise<ExitStatus> {
+  const config = loadConfig(configPath(flags));
+  const { archive } = config;
+  if (!archive) throw new ConfigError(['restore needs a config (-c FILE) that sets archive']);
+  const mode: RestoreOptions['mode'] = flags.output === 'yaml' ? printManifest : flags.dryRun ? 'preview' : 'create';
+  const isPrecise = Boolean(argument ?? flags.sweep ?? (flags.collector && ageOf(flags) !== undefined));
+  if (!isPrecise && mode === 'create') {
+    if (!(flags.collector ?? flags.since ?? flags.namespace ?? flags.cluster)) return listSweeps(archive, flags);
+    throw new ConfigError([
+      'say what to restore: --sweep ID, --collector NAME with --since, or KIND/NAME; --dry-run takes any filter',
+    ]);
+  }
+
+  const { clusters } = await connect(flags, config);
+  const selection = await selectionOf(flags, argument, clusters);
+  const progress = typeof mode === 'function' ? undefined : new Progress();
+  let done = 0;
+  progress?.show('reading the archive');
+  const onReport = (): void => progress?.show(`restoring, ${++done} done`);
+  const objects = await restore(archive, selection, { clusters, mode, anyCluster: flags.anyCluster, onReport }).finally(
+    () => progress?.stop(),
+  );
+
+  if (flags.output === 'json') printJson({ objects });
+  if (objects.length === 0)
+    throw new Error(`nothing in the archive ${archive.location} matches; "gleaner restore" lists its sweeps`);
+  const failed = objects.filter(({ outcome }) => outcome === 'failed');
+  if (flags.output === 'table') printRestored(objects, mode === 'preview');
+  if (flags.output === 'yaml') {
+    for (const { kind, name, reason } of failed)
+      process.stderr.write(`gleaner: ${printable(`${kind} ${name}: ${reason}`)}\n`);
+  }
+  return failed.length > 0 ? EXIT.failed : EXIT.done;
+}

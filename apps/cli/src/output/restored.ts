@@ -1,0 +1,59 @@
+import type { EntryPath, RestoreOutcome, RestoreReport } from '#archive';
+import { groupBy } from '#async';
+import { KEEP_MARK } from '#engine';
+import { counted } from '#telemetry';
+import { printLine } from './print.js';
+import { objectLabel } from './report.js';
+import { coloured, table } from './table.js';
+
+export interface ArchivedSweep {
+  sweep: string;
+  collector: string;
+  archivedAt: string;
+  entries: number;
+}
+
+export function sweepsIn(entries: readonly EntryPath[]): ArchivedSweep[] {
+  return [...groupBy(entries, ({ sweep, collector }) => `${sweep}/${collector}`).values()].flatMap((own) =>
+    own.slice(0, 1).map(({ sweep, collector, archivedAt }) => ({
+      sweep,
+      collector,
+      archivedAt: new Date(archivedAt).toISOString(),
+      entries: own.length,
+    })),
+  );
+}
+
+const toTheSecond = (time: string): string => time.replace(/\.\d+/, '');
+
+export function printSweeps(sweeps: readonly ArchivedSweep[], location: string): void {
+  if (sweeps.length === 0) {
+    printLine(`The archive ${location} is empty.`);
+    return;
+  }
+  const rows = sweeps.map(({ sweep, collector, archivedAt, entries }) => [
+    sweep,
+    collector,
+    toTheSecond(archivedAt),
+    entries,
+  ]);
+  process.stdout.write(`${table(['SWEEP', 'COLLECTOR', 'TIME', 'ENTRIES'], rows)}\n`);
+  printLine('Nothing was changed. "gleaner restore --sweep ID --dry-run" lists the objects of a sweep.');
+}
+
+export function printRestored(objects: readonly RestoreReport[], preview: boolean): void {
+  const rows = objects.map((object) => [
+    coloured(object.outcome),
+    objectLabel({ ...object, cluster: object.cluster ?? 'local' }),
+    toTheSecond(object.archivedAt),
+    object.reason,
+  ]);
+  process.stdout.write(`${table(['OUTCOME', 'OBJECT', 'DELETED', 'REASON'], rows)}\n`);
+  const count = (wanted: RestoreOutcome): number => objects.filter(({ outcome }) => outcome === wanted).length;
+  const others = `${count('exists')} already there, ${count('failed')} failed`;
+  if (preview)
+    printLine(`${counted(count('would-restore'), 'object')} would be restored; ${others}. Nothing was changed.`);
+  else printLine(`Restored ${counted(count('restored'), 'object')}; ${others}.`);
+  if (count('restored') > 0)
+    printLine(`Each has the annotation ${KEEP_MARK}, and no collector takes it until that is removed.`);
+}

@@ -1,0 +1,112 @@
+import { mapLimit } from '#async';
+import type { Archive, ArchiveEntry } from '#engine';
+import { sameKind, SECRETS, stringAt, type Resource } from '#kube';
+import { messageOf } from '#telemetry';
+import { decodeEntry, encodeEntry, type Decoded } from './format.js';
+import { KEY_VARIABLE, type Keyring } from './keyring.js';
+import { dayOf, newPath, parsePath, type EntryPath } from './paths.js';
+import { describeLocation, type ArchiveSettings } from './settings.js';
+import { FolderStore } from './stores/folder.js';
+import type { Store } from './stores/store.js';
+
+const REMOVALS_AT_ONCE = 16;
+
+const CAUSES: Record<string, string> = {
+  AbortError: 'it did not answer in time',
+  EACCES: 'permission denied',
+  EEXIST: 'it is not a folder',
+  ENOSPC: 'the disk is full',
+  ENOTDIR: 'it is not a folder',
+  EROFS: 'the file system is read-only',
+};
+
+/** The same words for every entry, so that a thousand failures read as one. */
+function causeOf(error: unknown): string {
+  const name = error instanceof Error ? error.name : 'Error';
+  return (
+    CAUSES[stringAt(error, 'code') ?? ''] ??
+    CAUSES[name] ??
+    (name === 'Error' ? messageOf(error) : `${name}: ${messageOf(error)}`)
+  );
+}
+
+/** The copies of deleted objects, in a folder or a bucket. */
+export class ObjectArchive implements Archive {
+  readonly location: string;
+  private opened: Promise<Store> | undefined;
+
+  constructor(
+    private readonly settings: ArchiveSettings,
+    private readonly keyring: Keyring,
+  ) {
+    this.location = describeLocation(settings.url);
+  }
+
+  refuses(resource: Resource): string | undefined {
+    return this.lacksKeyFor(resource) && this.settings.secretsWithoutKey === 'keep'
+      ? `a Secret is only archived encrypted, and ${KEY_VARIABLE} is not set (archive.secretsWithoutKey: delete lets it go unarchived)`
+      : undefined;
+  }
+
+  skips(resource: Resource): boolean {
+    return this.lacksKeyFor(resource) && this.settings.secretsWithoutKey === 'delete';
+  }
+
+  async store(entry: ArchiveEntry): Promise<{ discard(): Promise<void> }> {
+    const path = newPath(entry);
+    await this.using('write to', (store) => store.put(path, encodeEntry(entry, this.keyring)));
+    return { discard: () => this.using('write to', (store) => store.remove(path)) };
+  }
+
+  async prune(now: number): Promise<number> {
+    const until = now - this.settings.retention;
+    if (until <= 0) return 0;
+    const expired = await this.scan(0, until, () => true);
+    await this.using('prune', (store) => mapLimit(expired, REMOVALS_AT_ONCE, ({ path }) => store.remove(path)));
+    return expired.length;
+  }
+
+  /** The entries since a time whose paths match, oldest first. */
+  find(since: number, matches: (entry: EntryPath) => boolean): Promise<EntryPath[]> {
+    return this.scan(Math.max(0, since), undefined, (entry) => !entry.unfinished && matches(entry));
+  }
+
+  async read(path: string): Promise<Decoded> {
+    return decodeEntry(await this.using('read', (store) => store.get(path)), this.keyring);
+  }
+
+  private lacksKeyFor(resource: Resource): boolean {
+    return this.keyring.isEmpty && sameKind(resource, SECRETS);
+  }
+
+  private scan(since: number, until: number | undefined, matches: (entry: EntryPath) => boolean): Promise<EntryPath[]> {
+    const [first, last] = [dayOf(since), until === undefined ? '9999-12-31' : dayOf(until)];
+    return this.using('list', async (store) => {
+      const found: EntryPath[] = [];
+      for (const day of await store.folders()) {
+        if (!/^\d{4}-\d\d-\d\d$/.test(day) || day < first || day > last) continue;
+        for await (const path of store.list(day)) {
+          const entry = parsePath(path);
+          if (entry && entry.archivedAt >= since && entry.archivedAt < (until ?? Infinity) && matches(entry))
+            found.push(entry);
+        }
+      }
+      return found.sort((a, b) => a.archivedAt - b.archivedAt);
+    });
+  }
+
+  private async using<T>(verb: string, work: (store: Store) => Promise<T>): Promise<T> {
+    try {
+      return await work(await (this.opened ??= this.open()));
+    } catch (error) {
+      throw new Error(`cannot ${verb} the archive ${this.location}: ${causeOf(error)}`, { cause: error });
+    }
+  }
+
+  private async open(): Promise<Store> {
+    const { url, s3 } = this.settings;
+    if (url.type === 'folder') return new FolderStore(url.path);
+    const { S3Store } = await import('./stores/s3.js');
+    return new S3Store(url.bucket, url.prefix, s3);
+  }
+}

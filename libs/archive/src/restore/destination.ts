@@ -1,0 +1,83 @@
+import { CLUSTER_LANDMARK } from '#engine';
+import {
+  isFault,
+  NAMESPACES,
+  preferredVersions,
+  sameKind,
+  type Cluster,
+  type KubeObject,
+  type OwnerReference,
+} from '#kube';
+import { messageOf } from '#telemetry';
+import type { Header } from '../format.js';
+
+/** What a restore asks of one cluster. Each question is asked once. */
+export class Destination {
+  private readonly landmarks = new Map<string, Promise<string | undefined>>();
+  private readonly owners = new Map<string, Promise<string | undefined>>();
+
+  constructor(readonly cluster: Cluster) {}
+
+  /** A URL alone cannot tell: a pod and a laptop reach one cluster by two, and pods in two clusters may use the same. */
+  async isOriginOf({ landmark, server }: Header): Promise<boolean> {
+    const uid =
+      landmark && (await remembered(this.landmarks, landmark.namespace, () => this.uidOf(landmark.namespace)));
+    if (uid && uid === landmark.uid) return true;
+    // Any other namespace may have been made anew in the same cluster.
+    if (uid && landmark.namespace === CLUSTER_LANDMARK) return false;
+    return server === this.cluster.server;
+  }
+
+  /** A reference to an owner that is gone would have Kubernetes delete the object again at once. */
+  async sortOwners({ metadata }: KubeObject): Promise<{ live: OwnerReference[]; remarks: string[] }> {
+    const live: OwnerReference[] = [];
+    const remarks: string[] = [];
+    for (const owner of metadata.ownerReferences ?? []) {
+      const fault = await remembered(this.owners, `${metadata.namespace ?? ''} ${owner.uid}`, () =>
+        this.faultOf(owner, metadata.namespace),
+      );
+      if (fault === undefined) live.push(owner);
+      else remarks.push(`it no longer belongs to ${owner.kind} ${owner.name}, which ${fault}`);
+    }
+    return { live, remarks };
+  }
+
+  async lacksNamespace(name: string): Promise<boolean> {
+    return this.cluster.get({ resource: NAMESPACES, name }).then(
+      (namespace) => namespace === undefined,
+      () => false,
+    );
+  }
+
+  private async uidOf(name: string): Promise<string | undefined> {
+    try {
+      return (await this.cluster.get({ resource: NAMESPACES, name }))?.metadata.uid;
+    } catch (error) {
+      if (isFault(error, 'forbidden')) return undefined;
+      throw error;
+    }
+  }
+
+  private async faultOf(owner: OwnerReference, namespace: string | undefined): Promise<string | undefined> {
+    const { resources } = await this.cluster.discovery.catalog();
+    const resource = preferredVersions(resources).find((served) => sameKind(served, owner));
+    if (!resource) return 'is of a kind that is not served';
+    try {
+      const found = await this.cluster.get({
+        resource,
+        namespace: resource.namespaced ? namespace : undefined,
+        name: owner.name,
+      });
+      return found?.metadata.uid === owner.uid ? undefined : 'is gone';
+    } catch (error) {
+      if (isFault(error, 'forbidden')) return `cannot be seen: ${messageOf(error)}`;
+      throw error;
+    }
+  }
+}
+
+function remembered<T>(known: Map<string, T>, key: string, find: () => T): T {
+  const value = known.get(key) ?? find();
+  known.set(key, value);
+  return value;
+}

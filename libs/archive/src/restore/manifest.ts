@@ -1,0 +1,115 @@
+import { KEEP_MARK } from '#engine';
+import {
+  isRecord,
+  listAt,
+  qualifiedPlural,
+  stringAt,
+  valueAt,
+  type KubeObject,
+  type OwnerReference,
+  type Resource,
+} from '#kube';
+
+/** Takes from `manifest` what the cluster had added to `original`. It returns what the user should know. */
+type Cleaner = (manifest: KubeObject, original: KubeObject) => string | undefined;
+
+const HELD_BACK = 'gleaner/restored';
+const SERVER_FINALIZERS = ['orphan', 'foregroundDeletion', 'batch.kubernetes.io/job-tracking'];
+const JOB_UID_LABELS = ['controller-uid', 'batch.kubernetes.io/controller-uid'];
+
+function drop(map: unknown, ...keys: string[]): void {
+  if (isRecord(map)) for (const key of keys) Reflect.deleteProperty(map, key);
+}
+
+/** Whether a client wrote this field of the spec. What the server allocates has no manager. */
+function wasChosen({ metadata }: KubeObject, ...path: string[]): boolean {
+  return listAt(metadata, 'managedFields').some((entry) => valueAt(entry, 'fieldsV1', 'f:spec', ...path) !== undefined);
+}
+
+const service: Cleaner = ({ spec }, original) => {
+  const address = stringAt(spec, 'clusterIP');
+  if (!wasChosen(original, 'f:healthCheckNodePort')) drop(spec, 'healthCheckNodePort');
+  for (const port of listAt(spec, 'ports')) {
+    const key = JSON.stringify({ port: valueAt(port, 'port'), protocol: valueAt(port, 'protocol') });
+    if (!wasChosen(original, 'f:ports', `k:${key}`, 'f:nodePort')) drop(port, 'nodePort');
+  }
+  if (!address || address === 'None') return undefined;
+  drop(spec, 'clusterIP', 'clusterIPs');
+  return `its cluster IP is no longer ${address}`;
+};
+
+/** Its status cannot come back, so a Job that had finished would otherwise do its work a second time. */
+const job: Cleaner = ({ metadata, spec }, original) => {
+  if (!isRecord(spec)) return undefined;
+  if (spec.manualSelector !== true) {
+    drop(spec, 'selector');
+    for (const labels of [metadata.labels, valueAt(spec, 'template', 'metadata', 'labels')])
+      drop(labels, ...JOB_UID_LABELS);
+  }
+  const finished = listAt(original, 'status', 'conditions').some(
+    (condition) =>
+      /^(Complete|Failed)$/.test(stringAt(condition, 'type') ?? '') && stringAt(condition, 'status') === 'True',
+  );
+  if (!finished) return undefined;
+  spec.suspend = true;
+  return 'it had finished, so it is suspended and does not run again';
+};
+
+const pod: Cleaner = ({ spec }, original) => {
+  if (!isRecord(spec)) return undefined;
+  drop(spec, 'ephemeralContainers', 'priority');
+  const finished = ['Succeeded', 'Failed'].includes(stringAt(original, 'status', 'phase') ?? '');
+  if (finished || !wasChosen(original, 'f:nodeName')) drop(spec, 'nodeName');
+  if (!finished) return undefined;
+  spec.schedulingGates = [{ name: HELD_BACK }];
+  return `it had finished, so the scheduling gate ${HELD_BACK} keeps it from running again`;
+};
+
+const claim: Cleaner = ({ metadata, spec }) => {
+  const volume = metadata.annotations?.['pv.kubernetes.io/bound-by-controller'] && stringAt(spec, 'volumeName');
+  drop(
+    metadata.annotations,
+    'pv.kubernetes.io/bind-completed',
+    'pv.kubernetes.io/bound-by-controller',
+    'volume.kubernetes.io/selected-node',
+  );
+  if (!volume) return undefined;
+  drop(spec, 'volumeName');
+  return `it is no longer bound to ${volume}`;
+};
+
+const volume: Cleaner = ({ spec }) => {
+  drop(valueAt(spec, 'claimRef'), 'uid', 'resourceVersion');
+  return undefined;
+};
+
+const CLEANERS = new Map([
+  ['services', service],
+  ['jobs.batch', job],
+  ['pods', pod],
+  ['persistentvolumeclaims', claim],
+  ['persistentvolumes', volume],
+]);
+
+/** An archived object as it can be created again, marked so that the next sweep leaves it. */
+export function manifestOf(
+  original: KubeObject,
+  resource: Resource,
+  liveOwners: OwnerReference[],
+): { manifest: KubeObject; remark: string | undefined } {
+  const copy = structuredClone(original);
+  const { name, namespace, labels, annotations } = copy.metadata;
+  const finalizers = copy.metadata.finalizers?.filter((finalizer) => !SERVER_FINALIZERS.includes(finalizer));
+  drop(copy, 'apiVersion', 'kind', 'metadata', 'status');
+  const metadata = {
+    name,
+    namespace,
+    labels,
+    annotations: { ...annotations, [KEEP_MARK]: 'true' },
+    ownerReferences: liveOwners.length > 0 ? liveOwners : undefined,
+    finalizers: finalizers?.length ? finalizers : undefined,
+  };
+  const rest: Record<string, unknown> = copy;
+  const manifest = { apiVersion: resource.apiVersion, kind: resource.kind, metadata, ...rest };
+  return { manifest, remark: CLEANERS.get(qualifiedPlural(resource))?.(manifest, original) };
+}

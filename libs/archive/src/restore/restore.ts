@@ -1,0 +1,189 @@
+import { groupBy, mapLimit } from '#async';
+import { holdsData, type Clusters } from '#engine';
+import { isFault, qualifiedPlural, type Cluster, type KubeObject } from '#kube';
+import { messageOf } from '#telemetry';
+import type { ObjectArchive } from '../archive.js';
+import type { Header } from '../format.js';
+import { Destination } from './destination.js';
+import { manifestOf } from './manifest.js';
+import { latestOfEach, select, type Selected, type Selection, type Unreadable } from './selection.js';
+
+export type RestoreOutcome = 'restored' | 'would-restore' | 'exported' | 'exists' | 'failed';
+
+export interface RestoreReport {
+  /** These three are null for an entry that cannot be read. */
+  cluster: string | null;
+  apiVersion: string | null;
+  uid: string | null;
+  kind: string;
+  namespace: string | null;
+  name: string;
+  sweep: string;
+  collector: string;
+  archivedAt: string;
+  /** The path in the archive. */
+  entry: string;
+  outcome: RestoreOutcome;
+  reason: string;
+}
+
+export interface RestoreOptions {
+  clusters: Clusters;
+  /** Only `create` writes to a cluster. A function is handed each manifest instead. */
+  mode: 'create' | 'preview' | ((manifest: KubeObject) => void);
+  /** Also into a cluster that is not the one that an object came from. */
+  anyCluster?: boolean;
+  onReport?: () => void;
+}
+
+type Result = Pick<RestoreReport, 'outcome' | 'reason'>;
+
+const AT_ONCE = 8;
+/** What other objects need comes first. */
+const STAGES = [
+  ['namespaces', 'customresourcedefinitions.apiextensions.k8s.io'],
+  [
+    'serviceaccounts',
+    'secrets',
+    'configmaps',
+    'persistentvolumes',
+    'persistentvolumeclaims',
+    'roles.rbac.authorization.k8s.io',
+    'clusterroles.rbac.authorization.k8s.io',
+  ],
+];
+
+function stageOf({ header }: Selected): number {
+  const stage = STAGES.findIndex((plurals) => plurals.includes(qualifiedPlural(header.resource)));
+  return stage < 0 ? STAGES.length : stage;
+}
+
+function reportOnUnreadable({ entry, cause }: Unreadable): RestoreReport {
+  const { kind, namespace, name, sweep, collector, path } = entry;
+  return {
+    ...{ cluster: null, apiVersion: null, kind, namespace: namespace || null, name, uid: null, sweep, collector },
+    archivedAt: new Date(entry.archivedAt).toISOString(),
+    entry: path,
+    outcome: 'failed',
+    reason: `the entry ${path} cannot be used: ${cause}`,
+  };
+}
+
+function inTheWay(existing: KubeObject, header: Header): Result {
+  if (existing.metadata.deletionTimestamp)
+    return { outcome: 'failed', reason: 'it is still terminating; try again when it is gone' };
+  const reason =
+    existing.metadata.uid === header.uid
+      ? 'it was not deleted after all'
+      : 'an object of that name exists, and is left as it is';
+  return { outcome: 'exists', reason };
+}
+
+class Restoration {
+  private readonly destinations = new Map<Cluster, Destination>();
+  /** In a preview, the namespaces that would exist by now. */
+  private readonly previewedNamespaces = new Set<string>();
+
+  constructor(
+    private readonly archive: ObjectArchive,
+    private readonly options: RestoreOptions,
+  ) {}
+
+  async reportOn({ path, header }: Selected): Promise<RestoreReport> {
+    const { cluster, resource, namespace = null, name, uid, sweep, collector, archivedAt } = header;
+    const result = await this.restore(path, header).catch((error: unknown): Result => ({
+      outcome: 'failed',
+      reason: messageOf(error),
+    }));
+    this.options.onReport?.();
+    const { apiVersion, kind } = resource;
+    return { cluster, apiVersion, kind, namespace, name, uid, sweep, collector, archivedAt, entry: path, ...result };
+  }
+
+  private async restore(path: string, header: Header): Promise<Result> {
+    const { mode } = this.options;
+    const destination = await this.destinationOf(header);
+    const original = (await this.archive.read(path)).open();
+    const owners = await destination.sortOwners(original);
+    const { manifest, remark } = manifestOf(original, header.resource, owners.live);
+    const reason = [
+      `${header.collector} deleted it because ${header.reason}`,
+      remark,
+      ...owners.remarks,
+      holdsData(header.resource) && 'its contents are not brought back',
+    ]
+      .filter(Boolean)
+      .join('; ');
+
+    if (typeof mode === 'function') {
+      mode(manifest);
+      return { outcome: 'exported', reason };
+    }
+    const existing = await (mode === 'create'
+      ? this.create(destination, header, manifest)
+      : this.preview(destination, header));
+    return existing
+      ? inTheWay(existing, header)
+      : { outcome: mode === 'create' ? 'restored' : 'would-restore', reason };
+  }
+
+  private async destinationOf(header: Header): Promise<Destination> {
+    const cluster = this.options.clusters.resolve(header.cluster);
+    const destination = this.destinations.get(cluster) ?? new Destination(cluster);
+    this.destinations.set(cluster, destination);
+    if (this.options.anyCluster || (await destination.isOriginOf(header))) return destination;
+    throw new Error(
+      `it came from another cluster, at ${header.server}; choose that one with --context, or pass --any-cluster`,
+    );
+  }
+
+  /** Returns the object that is in the way, if one is. A create cannot overwrite. */
+  private async create(
+    destination: Destination,
+    header: Header,
+    manifest: KubeObject,
+  ): Promise<KubeObject | undefined> {
+    try {
+      await destination.cluster.create(header.resource, manifest);
+      return undefined;
+    } catch (error) {
+      if (isFault(error, 'unserved')) await this.requireNamespace(destination, header);
+      // A Service's ports and a quota are checked before the name is, so any refusal may mean that it exists.
+      const existing = isFault(error, 'conflict', 'rejected', 'forbidden')
+        ? await destination.cluster.get(header).catch(() => undefined)
+        : undefined;
+      if (existing) return existing;
+      if (isFault(error, 'conflict')) return manifest;
+      throw error;
+    }
+  }
+
+  private async preview(destination: Destination, header: Header): Promise<KubeObject | undefined> {
+    const existing = await destination.cluster.get(header);
+    if (existing) return existing;
+    if (qualifiedPlural(header.resource) === 'namespaces') this.previewedNamespaces.add(header.name);
+    if (!this.previewedNamespaces.has(header.namespace ?? '')) await this.requireNamespace(destination, header);
+    return undefined;
+  }
+
+  private async requireNamespace(destination: Destination, { namespace }: Header): Promise<void> {
+    if (namespace !== undefined && (await destination.lacksNamespace(namespace))) {
+      throw new Error(`its namespace ${namespace} does not exist; create or restore that first`);
+    }
+  }
+}
+
+/** Brings back the latest copy of each selected object. One that fails is reported, and the others go on. */
+export async function restore(
+  archive: ObjectArchive,
+  selection: Selection,
+  options: RestoreOptions,
+): Promise<RestoreReport[]> {
+  const { selected, unreadable } = await select(archive, selection);
+  const restoration = new Restoration(archive, options);
+  const stages = [...groupBy(latestOfEach(selected), stageOf)].sort(([a], [b]) => a - b);
+  const reports = [unreadable.map(reportOnUnreadable)];
+  for (const [, entries] of stages)
+    reports.push(await mapLimit(entries, AT_ONCE, (entry) => restoration.reportOn(entry)));
+  return reports.flat();
+}

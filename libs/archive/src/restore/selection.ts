@@ -1,0 +1,80 @@
+import { groupBy, mapLimit } from '#async';
+import { NAMESPACES, sameKind, type Kind } from '#kube';
+import { messageOf } from '#telemetry';
+import type { ObjectArchive } from '../archive.js';
+import type { Header } from '../format.js';
+import { slug, type EntryPath } from '../paths.js';
+
+/** Every condition that is given must hold. */
+export interface Selection {
+  sweep?: string;
+  collectors?: readonly string[];
+  since?: number;
+  cluster?: string;
+  /** A Namespace counts as being in itself. */
+  namespaces?: readonly string[];
+  object?: { kind: Kind; name: string };
+}
+
+export interface Selected {
+  path: string;
+  header: Header;
+}
+
+export interface Unreadable {
+  entry: EntryPath;
+  cause: string;
+}
+
+const READS_AT_ONCE = 8;
+
+type Identity = Pick<EntryPath, 'sweep' | 'collector' | 'kind' | 'namespace' | 'name'>;
+
+/** `spell` turns a wanted value into the form that `found` has. */
+function fits(found: Identity, selection: Selection, spell: (text: string) => string): boolean {
+  const among = (value: string, wanted: string | readonly string[] | undefined): boolean =>
+    wanted === undefined || [wanted].flat().some((each) => spell(each) === value);
+  return (
+    among(found.sweep, selection.sweep) &&
+    among(found.collector, selection.collectors) &&
+    among(found.namespace || (found.kind === NAMESPACES.kind ? found.name : ''), selection.namespaces) &&
+    among(found.kind, selection.object?.kind.kind) &&
+    among(found.name, selection.object?.name)
+  );
+}
+
+function isSelected(header: Header, selection: Selection): boolean {
+  const { resource, namespace = '', cluster } = header;
+  return (
+    fits({ ...header, namespace, kind: resource.kind }, selection, (text) => text) &&
+    sameKind(resource, selection.object?.kind ?? resource) &&
+    cluster === (selection.cluster ?? cluster)
+  );
+}
+
+/** The selected entries, oldest first. Only their headers are kept, since there may be thousands. */
+export async function select(
+  archive: ObjectArchive,
+  selection: Selection,
+): Promise<{ selected: Selected[]; unreadable: Unreadable[] }> {
+  const paths = await archive.find(selection.since ?? 0, (entry) => fits(entry, selection, slug));
+  const unreadable: Unreadable[] = [];
+  const read = await mapLimit(paths, READS_AT_ONCE, async (entry): Promise<Selected[]> => {
+    try {
+      const { header } = await archive.read(entry.path);
+      return isSelected(header, selection) ? [{ path: entry.path, header }] : [];
+    } catch (error) {
+      unreadable.push({ entry, cause: messageOf(error) });
+      return [];
+    }
+  });
+  return { selected: read.flat(), unreadable };
+}
+
+/** One entry per object: two workers may have archived it, and a name may have been deleted more than once. */
+export function latestOfEach(selected: readonly Selected[]): Selected[] {
+  const byObject = groupBy(selected, ({ header: { cluster, resource, namespace, name } }) =>
+    JSON.stringify([cluster, resource.group, resource.kind, namespace, name]),
+  );
+  return [...byObject.values()].flatMap((own) => own.slice(-1));
+}

@@ -1,0 +1,79 @@
+import type { Dirent } from 'node:fs';
+import { mkdir, open, readdir, readFile, rename, rm, rmdir, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { stringAt } from '#kube';
+import { UNFINISHED } from '../paths.js';
+import type { Store } from './store.js';
+
+const MOST_ATTEMPTS = 5;
+const isMissing = (error: unknown): boolean => stringAt(error, 'code') === 'ENOENT';
+
+/** `a/b/c` gives `a/b` and `a`. */
+function foldersAbove(path: string): string[] {
+  const parent = dirname(path);
+  return parent === '.' ? [] : [parent, ...foldersAbove(parent)];
+}
+
+async function syncFolder(folder: string): Promise<void> {
+  // Windows cannot open a folder.
+  if (process.platform === 'win32') return;
+  const handle = await open(folder, 'r');
+  await handle.sync().finally(() => handle.close());
+}
+
+export class FolderStore implements Store {
+  constructor(private readonly root: string) {}
+
+  async put(path: string, text: string): Promise<void> {
+    const file = join(this.root, path);
+    await this.write(file + UNFINISHED, text);
+    await rename(file + UNFINISHED, file);
+    // A file outlives a power cut only if the folders that lead to it do.
+    await Promise.all([...foldersAbove(path), '.'].map((folder) => syncFolder(join(this.root, folder))));
+  }
+
+  get(path: string): Promise<string> {
+    return readFile(join(this.root, path), 'utf8');
+  }
+
+  async remove(path: string): Promise<void> {
+    await rm(join(this.root, path), { force: true });
+    try {
+      for (const folder of foldersAbove(path)) await rmdir(join(this.root, folder));
+    } catch {
+      // It still holds other entries.
+    }
+  }
+
+  async folders(): Promise<string[]> {
+    return (await this.contentsOf('.')).filter((entry) => entry.isDirectory()).map(({ name }) => name);
+  }
+
+  async *list(folder: string): AsyncGenerator<string> {
+    for (const entry of await this.contentsOf(folder)) {
+      if (entry.isDirectory()) yield* this.list(`${folder}/${entry.name}`);
+      else yield `${folder}/${entry.name}`;
+    }
+  }
+
+  /** Another process may remove the folder while it is still empty. */
+  private async write(file: string, text: string): Promise<void> {
+    for (let attempt = 1; ; attempt++) {
+      try {
+        await mkdir(dirname(file), { recursive: true, mode: 0o750 });
+        await writeFile(file, text, { mode: 0o640, flush: true });
+        return;
+      } catch (error) {
+        await rm(file, { force: true }).catch(() => undefined);
+        if (!isMissing(error) || attempt >= MOST_ATTEMPTS) throw error;
+      }
+    }
+  }
+
+  private contentsOf(folder: string): Promise<Dirent[]> {
+    return readdir(join(this.root, folder), { withFileTypes: true }).catch((error: unknown) => {
+      if (isMissing(error)) return [];
+      throw error;
+    });
+  }
+}
