@@ -13,13 +13,13 @@ export const PROGRAMS = {
   'redis-server': 'redis-server',
   'jaeger-all-in-one': 'jaeger',
   prometheus: 'prometheus',
+  weed: 'seaweedfs',
 };
 
 /** The programs that conda-forge lacks. `unpack` takes the files without setting up the package's daemon. */
 export const DEBIAN_PROGRAMS = {
   promtool: { package: 'prometheus', unpack: true, setting: 'GLEANER_TEST_PROMTOOL', aliases: [] },
   chromium: { package: 'chromium', setting: 'GLEANER_TEST_CHROMIUM', aliases: ['google-chrome', 'chromium-browser'] },
-  weed: 'seaweedfs',
 };
 
 const PREFIX = join(ROOT, '.tools/servers');
