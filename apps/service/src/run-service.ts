@@ -1,5 +1,6 @@
 import 'reflect-metadata';
 import { once } from 'node:events';
+import type { NestApplicationOptions } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 import type { NestExpressApplication } from '@nestjs/platform-express';
 import { sleep, withTimeout } from '#async';
@@ -50,11 +51,8 @@ export async function runService(options: ServiceOptions, roles: readonly RoleAp
     log.error({ cause: messageOf(error) }, 'unexpected failure in the background'),
   );
 
-  const app = await NestFactory.create<NestExpressApplication>(ServiceModule.register(runtime, roles), {
-    logger: false,
-    abortOnError: false,
-    forceCloseConnections: true,
-  });
+  const nestOptions: NestApplicationOptions = { logger: false, abortOnError: false, forceCloseConnections: true };
+  const app = await NestFactory.create<NestExpressApplication>(ServiceModule.register(runtime, roles), nestOptions);
   app.disable('x-powered-by');
   let phase: string | undefined = 'starting';
   app.get(Readiness).require(() => phase);

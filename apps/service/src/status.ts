@@ -1,6 +1,6 @@
 import type { Config } from '#config';
 import { durationOf, holderOf, readLease } from '#election';
-import { formatDuration } from '#engine';
+import { formatDuration, HOUR } from '#engine';
 import { timeAt } from '#kube';
 import {
   History,
@@ -119,7 +119,7 @@ function durableStatus(name: string, entry: Roster[number] | undefined, state: S
     const { hold, period, redisLostAt } = state.of(name);
     if (entry && pause === null)
       status.nextSweepAt = iso(Math.max(now, (period?.startedAt ?? -Infinity) + entry.every));
-    if (entry && redisLostAt !== undefined && now - redisLostAt < entry.grace) {
+    if (entry?.grace && redisLostAt !== undefined && now - redisLostAt < Math.max(entry.grace, HOUR)) {
       status.notes.push(
         `Redis restarted or lost data at ${iso(redisLostAt)}; the grace of any mark that it lost started again`,
       );

@@ -50,3 +50,22 @@ export async function repeat(everyMs: number, signal: AbortSignal, task: () => P
     await sleep(everyMs, signal);
   }
 }
+
+/** Runs `work`, and tells for how long this process stood still meanwhile, as after SIGSTOP or a VM's migration. */
+export async function noticingFreezes<T>(work: () => Promise<T>): Promise<{ result: T; frozenMs: number }> {
+  let frozenMs = 0;
+  let tickedAt = performance.now();
+  const tick = (): void => {
+    const gap = performance.now() - tickedAt;
+    if (gap > 1000) frozenMs += gap;
+    tickedAt += gap;
+  };
+  const timer = setInterval(tick, 100);
+  try {
+    const result = await work();
+    tick();
+    return { result, frozenMs };
+  } finally {
+    clearInterval(timer);
+  }
+}

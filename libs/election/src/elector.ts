@@ -64,7 +64,7 @@ export class Elector {
         types: ['ADDED', 'MODIFIED', 'DELETED'],
         onChange: (type, lease) => {
           if (type !== 'DELETED' && holderOf(lease) === identity) return;
-          if (type !== 'DELETED') this.observe(lease);
+          this.observe(lease);
           if (type === 'DELETED' || holderOf(lease) === undefined || this.term) this.alarm.ring();
         },
         onStart: () => this.alarm.ring(),

@@ -40,7 +40,9 @@ export async function publishGauges({ runtime, queue, term }: Leadership): Promi
   const stopFollowing = config.onChange(() => byCollector.forEach((gauge) => gauge.reset()));
   term.signal.addEventListener('abort', () => metrics.leader.set(0));
   // During an outage the last values stand, and the age of the last success tells the story.
-  await repeat(REFRESH_MS, term.signal, async () => void (await Promise.allSettled([fromKubernetes(), fromRedis()])));
+  await repeat(REFRESH_MS, term.signal, async () => {
+    await Promise.allSettled([fromKubernetes(), fromRedis()]);
+  });
   stopFollowing();
   for (const gauge of [...byCollector, metrics.queueJobs, metrics.workers]) gauge.reset();
 }

@@ -5,8 +5,6 @@ import type { Nominee } from '../nominate.js';
 
 /** A delete must leave within this long of the read that allowed it. */
 export const FRESH_FOR_MS = 5000;
-/** A look that must list more objects than this is worth a larger batch. */
-const COSTLY_OBJECTS = 2000;
 
 /** The verdicts of a batch, reached again from new, consistent reads. It shares nothing with the nomination. */
 export class SecondLook {
@@ -14,7 +12,7 @@ export class SecondLook {
   private readonly court: Court;
 
   constructor(
-    private readonly nominated: Court,
+    nominated: Court,
     private readonly nominees: readonly Nominee[],
   ) {
     const store = new EvidenceStore({
@@ -25,13 +23,9 @@ export class SecondLook {
     this.reads = store.plan(nominees.flatMap(({ needs }) => needs));
   }
 
+  /** Such a look is worth a larger batch. */
   get isCostly(): boolean {
-    return this.reads.some(
-      (read) =>
-        read.how === 'list' &&
-        (!read.bound.resource ||
-          read.places.some((place) => (this.nominated.store.sizeOf(read.bound, place) ?? 0) > COSTLY_OBJECTS)),
-    );
+    return this.reads.some((read) => this.court.store.isLong(read));
   }
 
   /** The permits for `reads` must already be held. */

@@ -1,4 +1,4 @@
-import { groupBy, mapLimit } from '#async';
+import { groupBy, mapLimit, noticingFreezes } from '#async';
 import type { CallOptions } from '#kube';
 import type { BoundSource } from '../prepare.js';
 import { EVERYWHERE, readList, readOne } from './reads.js';
@@ -31,10 +31,14 @@ const FEW_NAMESPACES = 16;
 /** What the API server spends on one GET, in listed objects. */
 const OBJECTS_PER_GET = 8;
 const SMALL_NAMESPACE = 50;
+const LONG_LIST = 2000;
 
 /** The evidence of one nomination or one second look, and the choice of the cheapest way to read it. */
 export class EvidenceStore {
-  /** When the earliest read ended, on the monotonic clock: the evidence is as old as its oldest part. */
+  /**
+   * On the monotonic clock; evidence is as old as its oldest part. A read counts from when it was sent, since its
+   * reply may have lain in a proxy or a frozen process's socket. Only a long list counts from its end.
+   */
   oldestReadAt = Infinity;
   private readonly results = new Map<BoundSource, Map<string, Snapshot | Error>>();
   private readonly populated = new Set<BoundSource>();
@@ -53,6 +57,13 @@ export class EvidenceStore {
 
   sawAnyOf(bound: BoundSource): boolean {
     return this.populated.has(bound);
+  }
+
+  /** Whether a second look's read lists many kinds, or many objects. */
+  isLong(read: Read): boolean {
+    const { strategy } = this;
+    if (strategy.for !== 'second-look' || read.how !== 'list') return false;
+    return !read.bound.resource || read.places.some((place) => (strategy.sizeOf(read.bound, place) ?? 0) > LONG_LIST);
   }
 
   plan(needs: Iterable<Need>): Read[] {
@@ -102,10 +113,13 @@ export class EvidenceStore {
     this.results.set(bound, results);
     const keys = read.how === 'list' ? read.places : [read.how === 'get' ? `${read.place}/${read.name}` : read.place];
     try {
-      const snapshots = await snapshotsOf(read, options);
+      const sentAt = performance.now();
+      const { result: snapshots, frozenMs } = this.isLong(read)
+        ? await noticingFreezes(() => snapshotsOf(read, options))
+        : { result: await snapshotsOf(read, options), frozenMs: Infinity };
       keys.forEach((key, index) => results.set(key, snapshots[index] ?? new Error('the read gave no result')));
       if (snapshots.some(({ size }) => size > 0)) this.populated.add(bound);
-      this.oldestReadAt = Math.min(this.oldestReadAt, performance.now());
+      this.oldestReadAt = Math.min(this.oldestReadAt, Math.max(sentAt, performance.now() - frozenMs));
     } catch (error) {
       options.signal?.throwIfAborted();
       for (const key of keys) results.set(key, error instanceof Error ? error : new Error(String(error)));
