@@ -1,13 +1,15 @@
+import { isUtf8 } from 'node:buffer';
 import { messageOf } from '#telemetry';
 import { stringAt } from './objects.js';
 
-function encodingOf([first, second]: Uint8Array): string {
+function encodingOf(bytes: Uint8Array): string {
+  const [first, second] = bytes;
   if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return 'utf-16be';
   if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return 'utf-16le';
-  return 'utf-8';
+  return isUtf8(bytes) ? 'utf-8' : 'windows-1252';
 }
 
-/** Reads UTF-8 or UTF-16, with or without a byte order mark, and with any system's line ends. */
+/** Reads UTF-8, UTF-16 and Windows-1252, with or without a byte order mark, and with any system's line ends. */
 export function decodeText(bytes: Uint8Array): string {
   return new TextDecoder(encodingOf(bytes)).decode(bytes).replace(/\r\n?/g, '\n');
 }

@@ -109,7 +109,7 @@ export class Transport {
           this.clock.observe(response.headers.date, sentAt);
           read(response).then(resolve, fail);
         });
-        whenConnected(request, fail, () => {
+        whenConnected(request, this.server, fail, () => {
           if (performance.now() > (outgoing.notAfter ?? Infinity)) fail(new KubeError('late', 'too late to send'));
           else request.end(outgoing.body);
         });
@@ -124,7 +124,12 @@ export class Transport {
   }
 }
 
-function whenConnected(request: ClientRequest, fail: (error: Error) => void, connected: () => void): void {
+function whenConnected(
+  request: ClientRequest,
+  server: string,
+  fail: (error: Error) => void,
+  connected: () => void,
+): void {
   request.once('socket', (socket) => {
     const secure = socket instanceof TLSSocket;
     if (request.reusedSocket || (secure ? socket.getPeerFinished() !== undefined : !socket.connecting)) {
@@ -132,7 +137,7 @@ function whenConnected(request: ClientRequest, fail: (error: Error) => void, con
       return;
     }
     const timer = setTimeout(
-      () => fail(new KubeError('timeout', `no connection within ${CONNECT_TIMEOUT_MS / 1000} s`)),
+      () => fail(new KubeError('timeout', `${server} gave no connection within ${CONNECT_TIMEOUT_MS / 1000} s`)),
       CONNECT_TIMEOUT_MS,
     );
     request.once('close', () => clearTimeout(timer));

@@ -90,7 +90,7 @@ export function loadAccess(choice: KubeconfigChoice, env = process.env, serviceA
   if (choice.kubeconfig !== undefined) return accessFrom([choice.kubeconfig], choice.context);
   const wanted = env.KUBECONFIG
     ? env.KUBECONFIG.split(delimiter).filter(Boolean)
-    : [join(homedir(), '.kube', 'config')];
+    : [join(env.HOME ?? homedir(), '.kube', 'config')];
   const files = wanted.filter((file) => existsSync(file));
   if (files.length > 0) return accessFrom(files, choice.context);
   // A mistyped KUBECONFIG or context must not turn a delete on the cluster that the pod happens to run in.
