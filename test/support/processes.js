@@ -30,13 +30,14 @@ export class Process {
   stdout = '';
   stderr = '';
 
-  constructor(command, args, { keepBytes = Infinity, input, ...options } = {}) {
+  constructor(command, args, { keepBytes = Infinity, input, inheritOutput = false, ...options } = {}) {
+    const output = inheritOutput ? 'inherit' : 'pipe';
     this.name = basename(command);
-    this.child = spawn(command, args, { ...options, stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'] });
+    this.child = spawn(command, args, { ...options, stdio: [input === undefined ? 'ignore' : 'pipe', output, output] });
     this.child.stdin?.end(input);
     running.add(this.child);
     for (const stream of ['stdout', 'stderr']) {
-      this.child[stream].setEncoding('utf8').on('data', (text) => {
+      this.child[stream]?.setEncoding('utf8').on('data', (text) => {
         this[stream] += text;
         if (this[stream].length > 2 * keepBytes) this[stream] = this[stream].slice(-keepBytes);
       });
