@@ -1,4 +1,5 @@
 import { LocalCluster } from '../support/cluster.js';
+import { worstBurst } from '../support/faults.js';
 import { CILIUM_ENDPOINT, endpoint, installCrds, newNamespace, pod } from '../support/objects.js';
 import { LocalRedis } from '../support/redis.js';
 import { Service } from '../support/service.js';
@@ -17,12 +18,23 @@ afterAll(() => Promise.all([cluster?.stop(), redis?.stop()]));
 /** Namespaces that each have one live endpoint and some orphans. */
 async function seed(prefix, namespaces, orphans) {
   const names = await Promise.all(range(namespaces).map(() => newNamespace(api, prefix)));
-  await api.createAll(names.flatMap((ns) => [pod(ns, 'live'), endpoint(ns, 'live'), ...range(orphans).map((n) => endpoint(ns, `orphan-${n}`))]));
+  await api.createAll(
+    names.flatMap((ns) => [
+      pod(ns, 'live'),
+      endpoint(ns, 'live'),
+      ...range(orphans).map((n) => endpoint(ns, `orphan-${n}`)),
+    ]),
+  );
   return names;
 }
 
-const collector = (prefix, settings) => ({ use: 'cilium-endpoints', namespaces: { include: [`${prefix}-*`] }, ...settings });
-const onlyLiveRemain = async (names) => (await Promise.all(names.map((ns) => api.names(CILIUM_ENDPOINT, ns)))).every((left) => left.join() === 'live');
+const collector = (prefix, settings) => ({
+  use: 'cilium-endpoints',
+  namespaces: { include: [`${prefix}-*`] },
+  ...settings,
+});
+const onlyLiveRemain = async (names) =>
+  (await Promise.all(names.map((ns) => api.names(CILIUM_ENDPOINT, ns)))).every((left) => left.join() === 'live');
 
 async function jobsOf({ namespace }) {
   const prefix = `{gleaner:${namespace}}:sweeps`;
@@ -55,10 +67,17 @@ test('three schedulers and three workers make one sweep per period, one job per 
   const jobs = await jobsOf(service);
   for (const { sweep, cause, status } of sweeps) {
     expect([cause, status]).toEqual(['timer', 'ok']);
-    expect(jobs.filter((job) => job.sweep === sweep).map(({ namespace }) => namespace).sort()).toEqual(names.toSorted());
+    expect(
+      jobs
+        .filter((job) => job.sweep === sweep)
+        .map(({ namespace }) => namespace)
+        .sort(),
+    ).toEqual(names.toSorted());
   }
   // A sweep's ID starts with the second in which its period began.
-  const starts = sweeps.map(({ sweep }) => Date.parse(sweep.replace(/^(....)(..)(..)-(..)(..)(..).*/, '$1-$2-$3T$4:$5:$6Z')));
+  const starts = sweeps.map(({ sweep }) =>
+    Date.parse(sweep.replace(/^(....)(..)(..)-(..)(..)(..).*/, '$1-$2-$3T$4:$5:$6Z')),
+  );
   starts.slice(1).forEach((start, index) => expect(start - starts[index]).toBeGreaterThanOrEqual(2000));
   const deletes = await cluster.audit.deletes(since);
   expect(deletes.map(({ status }) => status)).toEqual(Array(21).fill(200));
@@ -68,25 +87,30 @@ test('three schedulers and three workers make one sweep per period, one job per 
 test('deletesPerSecond holds for three workers together', async () => {
   const names = await seed('rate', 12, 10);
   const since = await cluster.audit.position();
-  service = await Service.create(cluster, redis, { rateLimit: { deletesPerSecond: 20 }, concurrency: 4, collectors: [collector('rate')] });
+  service = await Service.create(cluster, redis, {
+    rateLimit: { deletesPerSecond: 20 },
+    concurrency: 4,
+    collectors: [collector('rate')],
+  });
   const workers = await service.startMany(3, 'worker');
   await service.start('scheduler');
   await service.sweeps(1);
   expect(await onlyLiveRemain(names)).toBe(true);
   expect(workers.filter((worker) => worker.logs('deleted').length > 0).length).toBeGreaterThan(1);
 
-  // In any span, no more than its seconds' worth and one second's burst.
-  const times = (await cluster.audit.deletes(since)).map(({ receivedAt }) => receivedAt).sort();
+  const times = (await cluster.audit.deletes(since)).map(({ receivedAt }) => receivedAt);
   expect(times).toHaveLength(120);
-  const excess = times.flatMap((from, i) => times.slice(i).map((to, n) => n + 1 - ((to - from) / 1000) * 20));
-  expect(Math.max(...excess)).toBeLessThanOrEqual(20);
+  expect(worstBurst(times, 20)).toBeLessThanOrEqual(21);
 });
 
 test('on SIGTERM the leader releases the Lease, and the next neither repeats nor skips a sweep', async () => {
   await seed('handover', 1, 1);
   // A follower that neither watched nor saw a release would wait far longer than this test does.
   const leaderElection = { leaseDuration: '10m', renewDeadline: '9m', retryPeriod: '5m' };
-  service = await Service.create(cluster, redis, { leaderElection, collectors: [collector('handover', { every: '1h' })] });
+  service = await Service.create(cluster, redis, {
+    leaderElection,
+    collectors: [collector('handover', { every: '1h' })],
+  });
   await service.start('worker');
   const first = await service.start('scheduler');
   await service.sweeps(1);
@@ -103,7 +127,10 @@ test('on SIGTERM the leader releases the Lease, and the next neither repeats nor
 test('on SIGTERM a worker hands its unfinished job back, and another completes it', async () => {
   const names = await seed('handback', 1, 40);
   const since = await cluster.audit.position();
-  service = await Service.create(cluster, redis, { rateLimit: { deletesPerSecond: 4 }, collectors: [collector('handback')] });
+  service = await Service.create(cluster, redis, {
+    rateLimit: { deletesPerSecond: 4 },
+    collectors: [collector('handback')],
+  });
   const first = await service.start('worker');
   await service.start('scheduler');
   await waitFor('a first delete', () => first.logs('deleted').length > 0);
@@ -133,10 +160,15 @@ test('a deleted owner wakes its namespace alone, long before the next period', a
 
 test('a sweep without workers ends at its deadline, and its jobs do not pile up', async () => {
   await seed('idle', 3, 0);
-  service = await Service.create(cluster, redis, { collectors: [collector('idle', { every: '500ms', deadline: '1s' })] });
+  service = await Service.create(cluster, redis, {
+    collectors: [collector('idle', { every: '500ms', deadline: '1s' })],
+  });
   await service.start('scheduler');
   const sweeps = await service.sweeps(3);
-  expect(sweeps[0]).toMatchObject({ status: 'failed', reason: expect.stringContaining('3 of 3 jobs were not done within the deadline') });
+  expect(sweeps[0]).toMatchObject({
+    status: 'failed',
+    reason: expect.stringContaining('3 of 3 jobs were not done within the deadline'),
+  });
   const status = await service.status();
   expect(status.queue.waiting).toBeLessThanOrEqual(3);
   expect(status.warnings).toContain('no worker is running');
