@@ -6,7 +6,8 @@ import { parseJson } from '#kube';
 
 const version = z.literal(1);
 const outcomeCounts = z.record(z.enum(OUTCOMES), z.number());
-const cause = z.enum(['timer', 'trigger', 'watch', 'approval', 'config']);
+export const CAUSES = ['timer', 'trigger', 'watch', 'approval', 'config'] as const;
+const cause = z.enum(CAUSES);
 
 export const jobData = z.object({
   version,

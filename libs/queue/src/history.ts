@@ -6,6 +6,11 @@ export const DELETIONS_REMEMBERED = 5000;
 const KEPT_REMEMBERED = 200;
 const KEPT_FOR_SECONDS = 8 * 86_400;
 
+/** `search` is a part of `namespace/name`, in any case. */
+export function matchesSearch({ namespace, name }: Pick<ObjectRecord, 'namespace' | 'name'>, search: string): boolean {
+  return `${namespace ?? ''}/${name}`.toLowerCase().includes(search.toLowerCase());
+}
+
 /** Recent deletions, and what each sweep left in place, with the reasons. The audit log is the lasting record. */
 export class History {
   constructor(private readonly link: RedisLink) {}
@@ -29,12 +34,11 @@ export class History {
     });
   }
 
-  /** Newest first. `search` is a part of `namespace/name`. */
+  /** Newest first. */
   async deletions(most: number, search = ''): Promise<ObjectRecord[]> {
-    const wanted = search.toLowerCase();
-    const texts = await this.link.use((client) => client.lrange(this.link.key('deletions'), 0, wanted ? -1 : most - 1));
+    const texts = await this.link.use((client) => client.lrange(this.link.key('deletions'), 0, search ? -1 : most - 1));
     return readRecords(objectRecord, texts)
-      .filter(({ namespace, name }) => `${namespace ?? ''}/${name}`.toLowerCase().includes(wanted))
+      .filter((record) => matchesSearch(record, search))
       .slice(0, most);
   }
 
