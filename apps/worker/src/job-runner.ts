@@ -58,7 +58,7 @@ export class JobRunner {
       'k8s.namespace.name': data.namespace || undefined,
     };
     const stopTimer = this.runtime.metrics.jobDuration.startTimer({ collector: data.collector });
-    const options = { attributes, kind: SpanKind.CONSUMER, parent: data.trace };
+    const options = { attributes, kind: SpanKind.CONSUMER, parent: data.trace, service: 'gleaner-worker' };
     const ending = await inTopSpan(`job ${data.collector}`, options, (span) => this.attempt(job, configured, span));
     stopTimer();
     this.runtime.metrics.jobs.inc({ collector: data.collector, result: ending.kind });

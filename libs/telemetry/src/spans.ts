@@ -11,6 +11,7 @@ import {
   type Attributes,
   type Context,
   type Span,
+  type Tracer,
 } from '@opentelemetry/api';
 import { messageOf } from './text.js';
 
@@ -18,13 +19,20 @@ export { SpanKind, type Attributes, type Span };
 /** W3C trace context, as a job carries it from the scheduler to a worker. */
 export type TraceCarrier = Record<string, string>;
 
-const tracer = trace.getTracer('gleaner');
+const defaultTracer = trace.getTracer('gleaner');
+const tracersByService = new Map<string, Tracer>();
 const ALLOWANCE = createContextKey('gleaner span allowance');
 const UNRECORDED = trace.wrapSpanContext(INVALID_SPAN_CONTEXT);
 const MOST_CHILD_SPANS = 100;
 
 class SpanAllowance {
   requested = 0;
+
+  constructor(readonly tracer: Tracer) {}
+}
+
+export function registerService(name: string, tracer: Tracer): void {
+  tracersByService.set(name, tracer);
 }
 
 export function markFailed(span: Span, message: string, type: string): void {
@@ -42,13 +50,14 @@ async function finish<T>(span: Span, active: Context, work: (span: Span) => Prom
   }
 }
 
-/** Starts a trace, or continues the one in `parent`. The spans below it are bounded in number. */
+/** Starts a trace, or continues the one in `parent`. The spans below it are bounded, and belong to its `service`. */
 export function inTopSpan<T>(
   name: string,
-  options: { attributes: Attributes; kind?: SpanKind; parent?: TraceCarrier },
+  options: { attributes: Attributes; kind?: SpanKind; parent?: TraceCarrier; service?: string },
   work: (span: Span) => Promise<T>,
 ): Promise<T> {
-  const allowance = new SpanAllowance();
+  const tracer = tracersByService.get(options.service ?? '') ?? defaultTracer;
+  const allowance = new SpanAllowance(tracer);
   const active = propagation.extract(ROOT_CONTEXT, options.parent ?? {}).setValue(ALLOWANCE, allowance);
   const span = tracer.startSpan(name, { attributes: options.attributes, kind: options.kind }, active);
   return finish(span, active, async () => {
@@ -73,7 +82,7 @@ export function inSpan<T>(
   if (!(allowance instanceof SpanAllowance)) return work(UNRECORDED);
   // The span that jobs hang from is never dropped.
   if (kind !== SpanKind.PRODUCER && ++allowance.requested > MOST_CHILD_SPANS) return work(UNRECORDED);
-  return finish(tracer.startSpan(name, { attributes, kind }, active), active, work);
+  return finish(allowance.tracer.startSpan(name, { attributes, kind }, active), active, work);
 }
 
 export function activeCarrier(): TraceCarrier {

@@ -1,6 +1,15 @@
-import type { SpanExporter } from '@opentelemetry/sdk-trace-base';
+import type { BasicTracerProvider, SpanExporter } from '@opentelemetry/sdk-trace-base';
 import { context, propagation, trace } from '@opentelemetry/api';
 import { setTimeout as delay } from 'node:timers/promises';
+import { registerService } from './spans.js';
+
+export interface TracedService {
+  name: string;
+  version: string;
+  instance: string;
+  /** The services that this one process stands for, which `inTopSpan` can name. */
+  parts?: readonly string[];
+}
 
 export interface Tracing {
   /** Flushes, but waits only briefly for a collector that does not answer. */
@@ -46,7 +55,7 @@ function exporterNames(): string[] {
 }
 
 /** Follows the standard `OTEL_*` variables. With none set, the SDK is not even loaded. */
-export async function startTracing(service: { name: string; version: string; instance: string }): Promise<Tracing> {
+export async function startTracing(service: TracedService): Promise<Tracing> {
   const exporters = await Promise.all(exporterNames().map(exporterNamed));
   if (exporters.length === 0) return { shutdown: () => Promise.resolve() };
 
@@ -56,24 +65,19 @@ export async function startTracing(service: { name: string; version: string; ins
     import('@opentelemetry/context-async-hooks'),
     import('@opentelemetry/core'),
   ]);
-  const provider = new sdk.BasicTracerProvider({
-    resource: resources
+  const scheduledDelayMillis = core.getNumberFromEnv('OTEL_BSP_SCHEDULE_DELAY') ?? 1000;
+  const spanProcessors = exporters.map((exporter) => new sdk.BatchSpanProcessor(exporter, { scheduledDelayMillis }));
+  const providerFor = (name: string): BasicTracerProvider => {
+    const own = { 'service.name': name, 'service.version': service.version, 'service.instance.id': service.instance };
+    const resource = resources
       .defaultResource()
-      .merge(
-        resources.resourceFromAttributes({
-          'service.name': service.name,
-          'service.version': service.version,
-          'service.instance.id': service.instance,
-        }),
-      )
-      .merge(resources.detectResources({ detectors: [resources.envDetector] })),
-    spanProcessors: exporters.map(
-      (exporter) =>
-        new sdk.BatchSpanProcessor(exporter, {
-          scheduledDelayMillis: core.getNumberFromEnv('OTEL_BSP_SCHEDULE_DELAY') ?? 1000,
-        }),
-    ),
-  });
+      .merge(resources.resourceFromAttributes(own))
+      .merge(resources.detectResources({ detectors: [resources.envDetector] }));
+    return new sdk.BasicTracerProvider({ resource, spanProcessors });
+  };
+  // The providers share the processors, so shutting down one flushes all.
+  const provider = providerFor(service.name);
+  for (const name of service.parts ?? []) registerService(name, providerFor(name).getTracer('gleaner'));
   context.setGlobalContextManager(new hooks.AsyncLocalStorageContextManager().enable());
   propagation.setGlobalPropagator(new core.W3CTraceContextPropagator());
   trace.setGlobalTracerProvider(provider);

@@ -44,7 +44,7 @@ export class SweepStarter {
     };
     return inTopSpan(
       `${request.cause === 'watch' ? 'wake' : 'sweep'} ${configured.name}`,
-      { attributes },
+      { attributes, service: 'gleaner-scheduler' },
       async (span) => {
         const sweep = { ...request, startedAt: runtime.now(), traceId: activeIds()?.trace_id };
         let ending: Ending | undefined;
