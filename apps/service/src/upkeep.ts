@@ -5,6 +5,7 @@ import { FaultLog, messageOf } from '#telemetry';
 import { CONFIG_POLL_MS } from './live-config.js';
 import { IDENTITY, Runtime } from './runtime.js';
 import { VERSION } from './version.js';
+import { zeroCounters } from './zero-counters.js';
 
 /** What every service process does in the background: follow the config file, and say that it is there. */
 @Injectable()
@@ -22,6 +23,8 @@ export class Upkeep implements OnApplicationShutdown {
     const { config, log, metrics, redis } = this.runtime;
     metrics.includeProcess();
     metrics.buildInfo.set({ version: VERSION }, 1);
+    zeroCounters(this.runtime);
+    config.onChange(() => zeroCounters(this.runtime));
     config.onChange(() => void this.announce());
     redis.client.on('ready', () => void this.checkEviction().then(() => this.announce()));
     await Promise.all([this.checkEviction(), this.announce()]);

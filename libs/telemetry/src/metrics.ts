@@ -67,6 +67,9 @@ export class Metrics {
   /** Adds the process's own CPU, memory and event loop. */
   includeProcess(): void {
     collectDefaultMetrics({ register: this.registry, prefix: 'gleaner_' });
+    // These are gauges named like counters, which promtool refuses. Their namesakes without the suffix stay.
+    for (const kind of ['handles', 'requests', 'resources'])
+      this.registry.removeSingleMetric(`gleaner_nodejs_active_${kind}_total`);
   }
 
   private counter<Label extends string>(name: string, help: string, labelNames: Label[]): Counter<Label> {

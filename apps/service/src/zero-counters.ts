@@ -1,0 +1,22 @@
+import { OUTCOMES, STATUSES } from '#engine';
+import { CAUSES, type JobEnding } from '#queue';
+import type { Runtime } from './runtime.js';
+
+const JOB_RESULTS: readonly JobEnding['kind'][] = ['done', 'failed', 'handed-back'];
+
+/** Prometheus sees no increase in a series that first appears above 0, so the first deletions would not count. */
+export function zeroCounters({ metrics, config, options: { roles } }: Runtime): void {
+  for (const cluster of ['local', ...Object.keys(config.current.clusters)]) {
+    for (const limit of ['requests', 'deletes']) metrics.throttled.inc({ cluster, limit }, 0);
+  }
+  for (const { name: collector } of config.current.collectors) {
+    if (roles.includes('scheduler')) {
+      for (const cause of CAUSES) for (const status of STATUSES) metrics.sweeps.inc({ collector, cause, status }, 0);
+    }
+    if (roles.includes('worker')) {
+      metrics.scanned.inc({ collector }, 0);
+      for (const result of JOB_RESULTS) metrics.jobs.inc({ collector, result }, 0);
+      for (const outcome of OUTCOMES) metrics.outcomes.inc({ collector, outcome }, 0);
+    }
+  }
+}
