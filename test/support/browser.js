@@ -1,7 +1,13 @@
 import { chromium } from 'playwright-core';
 import { program } from './programs.js';
 
-const OFFLINE = ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update'];
+const OFFLINE = [
+  '--disable-gpu',
+  '--disable-quic',
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+];
 
 export function launchBrowser() {
   return chromium.launch({ executablePath: program('chromium'), args: OFFLINE });

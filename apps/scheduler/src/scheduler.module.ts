@@ -1,15 +1,36 @@
-import { Module } from '@nestjs/common';
+import { Inject, Module } from '@nestjs/common';
+import { APP_FILTER, HttpAdapterHost } from '@nestjs/core';
 import { JobQueue } from '#queue';
 import { Runtime } from '../../service/src/runtime.js';
 import type { RoleApp } from '../../service/src/service.module.js';
 import { SchedulerService } from './scheduler.service.js';
+import { guardAccess } from './web/access.js';
+import { ActionsController } from './web/actions.controller.js';
+import { BOARD_PATH, lazyBoard } from './web/board-mount.js';
+import { ErrorsInWords } from './web/refusal.js';
+import { WebSettings } from './web/settings.js';
+import { StatusController } from './web/status.controller.js';
 
 @Module({
+  controllers: [StatusController, ActionsController],
   providers: [
     { provide: JobQueue, inject: [Runtime], useFactory: ({ redis }: Runtime) => new JobQueue(redis) },
+    { provide: APP_FILTER, useClass: ErrorsInWords },
     SchedulerService,
+    WebSettings,
   ],
 })
-export class SchedulerModule {}
+export class SchedulerModule {
+  constructor(
+    @Inject(HttpAdapterHost) { httpAdapter }: HttpAdapterHost,
+    @Inject(Runtime) runtime: Runtime,
+    @Inject(JobQueue) queue: JobQueue,
+    @Inject(WebSettings) settings: WebSettings,
+  ) {
+    // Here the guard comes before all that Nest adds, its body parser included.
+    httpAdapter.use(guardAccess(settings));
+    httpAdapter.use(BOARD_PATH, lazyBoard(runtime, queue, settings));
+  }
+}
 
 export const schedulerApp: RoleApp = { module: SchedulerModule, work: SchedulerService };

@@ -14,6 +14,7 @@ import {
 } from '#queue';
 import { ALL, type Hold, type State, type StateStore } from '#state';
 import { messageOf } from '#telemetry';
+import { summaryOf } from './summary.js';
 
 // The status as `gleaner status -o json`, `/api/status` and the status page give it. Times are RFC 3339.
 
@@ -28,6 +29,8 @@ export interface CollectorStatus {
   /** `waiting`: no sweep is on record. `approved`: the approved sweep is about to begin. */
   status: SweepSummary['status'] | 'paused' | 'approved' | 'waiting';
   reason: string | null;
+  /** What it last did, or why it deletes nothing. */
+  summary: string;
   every: string | null;
   dryRun: boolean;
   /** When and why it was paused, as `pause` wrote it. */
@@ -47,6 +50,8 @@ export interface ServiceStatus {
   now: string;
   namespace: string;
   leader: string | null;
+  /** The pause on all collectors, as `pause --all` wrote it. */
+  pause: string | null;
   schedulers: Pick<ProcessRecord, 'identity' | 'release'>[];
   workers: Pick<ProcessRecord, 'identity' | 'release'>[];
   /** Null while Redis cannot be read. Pauses and holds are shown all the same. */
@@ -66,6 +71,7 @@ export interface StatusSources {
   config: Config;
 }
 
+type Facts = Omit<CollectorStatus, 'summary'>;
 type Roster = ProcessRecord['collectors'];
 
 const iso = (time: number): string => new Date(time).toISOString();
@@ -97,9 +103,9 @@ function sweepStatus(summary: SweepSummary): SweepStatus {
 }
 
 /** The part that Kubernetes holds. */
-function durableStatus(name: string, entry: Roster[number] | undefined, state: State, now: number): CollectorStatus {
+function durableStatus(name: string, entry: Roster[number] | undefined, state: State, now: number): Facts {
   const pause = state.pauseOn(name) ?? state.pauseOn(ALL) ?? null;
-  const status: CollectorStatus = {
+  const status: Facts = {
     name,
     status: pause === null ? 'waiting' : 'paused',
     reason:
@@ -140,7 +146,7 @@ function durableStatus(name: string, entry: Roster[number] | undefined, state: S
   }
 }
 
-async function withSweeps(status: CollectorStatus, redis: RedisLink): Promise<CollectorStatus> {
+async function withSweeps(status: Facts, redis: RedisLink): Promise<Facts> {
   const records = new SweepRecords(redis, status.name);
   const [{ last, lastSuccess }, running] = await Promise.all([records.summaries(), records.running()]);
   const sweep = running.find(({ woken }) => !woken);
@@ -229,22 +235,26 @@ export async function readStatus(sources: StatusSources, { search = '', deletion
     identity,
     release,
   });
+  const summarized = (facts: Facts): CollectorStatus => ({ ...facts, summary: summaryOf(facts, iso(now)) });
   const status: ServiceStatus = {
     now: iso(now),
     namespace: store.namespace,
     leader,
+    pause: state.pauseOn(ALL) ?? null,
     schedulers: inRole('scheduler').map(identify),
     workers: inRole('worker').map(identify),
     queue: null,
     warnings,
-    collectors: [...names].map((name) =>
-      durableStatus(
-        name,
-        roster.find((entry) => entry.name === name),
-        state,
-        now,
-      ),
-    ),
+    collectors: [...names]
+      .map((name) =>
+        durableStatus(
+          name,
+          roster.find((entry) => entry.name === name),
+          state,
+          now,
+        ),
+      )
+      .map(summarized),
     deletions: [],
   };
   if (!processes) return status;
@@ -258,5 +268,5 @@ export async function readStatus(sources: StatusSources, { search = '', deletion
   if (!details) return status;
   const [depth, collectors, deleted, eviction] = details;
   warnings.push(...processWarnings(processes, roster), ...(eviction ? [eviction] : []));
-  return { ...status, queue: depth, collectors, deletions: deleted.map(objectStatus) };
+  return { ...status, queue: depth, collectors: collectors.map(summarized), deletions: deleted.map(objectStatus) };
 }

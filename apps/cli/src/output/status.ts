@@ -1,5 +1,6 @@
-import { formatDuration } from '#engine';
+import { matchesSearch } from '#queue';
 import { counted } from '#telemetry';
+import { relativeTime } from '../../../service/src/relative-time.js';
 import type { CollectorStatus, ServiceStatus } from '../../../service/src/status.js';
 import { printLine } from './print.js';
 import { objectLabel } from './report.js';
@@ -8,15 +9,12 @@ import { coloured, table, type Cell } from './table.js';
 const LEFT_IN_PLACE_SHOWN = 10;
 
 function relative(time: string | null | undefined, now: string): string {
-  if (!time) return '-';
-  const ms = Math.round((Date.parse(time) - Date.parse(now)) / 1000) * 1000;
-  return ms === 0 ? 'now' : ms > 0 ? `in ${formatDuration(ms)}` : `${formatDuration(-ms)} ago`;
+  return time ? relativeTime(time, now) : '-';
 }
 
 function collectorRow(collector: CollectorStatus, now: string): Cell[] {
-  const { name, status, reason, running, lastSweep, nextSweepAt, dryRun, notes } = collector;
+  const { name, status, summary, running, lastSweep, nextSweepAt, notes } = collector;
   const { scanned = '-', outcomes } = lastSweep ?? {};
-  const remarks = [reason, dryRun && `dry run: ${outcomes?.['would-delete'] ?? 0} would go`, ...notes].filter(Boolean);
   return [
     name,
     coloured(status),
@@ -25,7 +23,7 @@ function collectorRow(collector: CollectorStatus, now: string): Cell[] {
     scanned,
     outcomes ? outcomes.deleted + outcomes.terminating : '-',
     outcomes?.kept ?? '-',
-    remarks.join('; '),
+    [summary, ...notes].join('; '),
   ];
 }
 
@@ -64,7 +62,7 @@ export function printStatus(status: ServiceStatus, search: string | undefined): 
         hold.objects.map((object) => [objectLabel(object), object.reason]),
       );
     }
-    const left = leftInPlace.filter((object) => objectLabel(object).includes(search ?? ''));
+    const left = leftInPlace.filter((object) => matchesSearch(object, search ?? ''));
     if (hold || left.length === 0) continue;
     const rows = left
       .slice(0, LEFT_IN_PLACE_SHOWN)

@@ -1,0 +1,21 @@
+import type { RequestHandler } from 'express';
+import { QUEUE_NAME, type JobQueue } from '#queue';
+import type { Runtime } from '../../../service/src/runtime.js';
+import { sendError } from './refusal.js';
+import type { WebSettings } from './settings.js';
+
+export const BOARD_PATH = '/queues';
+export const QUEUE_URL = `${BOARD_PATH}/queue/${QUEUE_NAME}`;
+
+export function jobUrl(jobId: string): string {
+  return `${QUEUE_URL}/${encodeURIComponent(jobId)}`;
+}
+
+/** Loads Bull Board at its first request, so that a scheduler that nobody looks at does not carry it. */
+export function lazyBoard(runtime: Runtime, queue: JobQueue, settings: WebSettings): RequestHandler {
+  let board: Promise<RequestHandler> | undefined;
+  return async (request, response, next) => {
+    board ??= import('./board.js').then(({ createBoard }) => createBoard(runtime, queue, settings));
+    (await board)(request, response, (error?: unknown) => (error ? sendError(request, response, error) : next()));
+  };
+}

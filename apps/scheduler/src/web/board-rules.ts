@@ -1,0 +1,44 @@
+import type { HookContext } from '@bull-board/api/typings/app';
+import type { JobData, JobQueue } from '#queue';
+import type { StateStore } from '#state';
+
+const RETRY_ONE = '/api/queues/:queueName/:jobId/retry';
+const RETRY_ALL = '/api/queues/:queueName/retry/:queueStatus';
+
+/**
+ * Adding or editing a job would go round the scheduler's count, and pausing the queue would stop every collector
+ * with nothing in the status to say so. A route that a later Bull Board adds is refused too.
+ */
+const HARMLESS = new Set([
+  '/api/queues/:queueName/:jobId/clean',
+  '/api/queues/:queueName/:jobId/promote',
+  '/api/queues/:queueName/clean/:queueStatus',
+  '/api/queues/:queueName/promote',
+]);
+
+/** A job of a partly approved sweep passes the hold on the rest, so each new run of it would delete its share again. */
+async function objectionToRetry(jobs: readonly JobData[], store: StateStore): Promise<string | undefined> {
+  const state = await store.read();
+  const held = jobs.find(({ collector }) => state.of(collector).hold);
+  return held && `${held.collector} is held; approve it on the status page instead`;
+}
+
+/** Why Bull Board may not make this change, if it may not. */
+export async function objectionTo(
+  { route, request }: HookContext,
+  { queue }: JobQueue,
+  store: StateStore,
+): Promise<string | undefined> {
+  if (HARMLESS.has(route)) return undefined;
+  if (route !== RETRY_ONE && route !== RETRY_ALL)
+    return 'Gleaner schedules its own jobs; trigger or pause a collector on the status page';
+
+  const job = route === RETRY_ONE ? await queue.getJob(String(request.params.jobId)) : undefined;
+  const finished = job ? await job.isCompleted() : request.params.queueStatus === 'completed';
+  if (finished) return 'only failed jobs can be retried; trigger the collector on the status page';
+  const jobs = route === RETRY_ALL ? await queue.getFailed() : job ? [job] : [];
+  return objectionToRetry(
+    jobs.map(({ data }) => data),
+    store,
+  );
+}

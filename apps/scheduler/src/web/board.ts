@@ -1,0 +1,86 @@
+import { createBullBoard } from '@bull-board/api';
+import { BullMQAdapter } from '@bull-board/api/bullMQAdapter';
+import type { AppViewRoute, BeforeHookResult, HookContext } from '@bull-board/api/typings/app';
+import { ExpressAdapter } from '@bull-board/express';
+import type { RequestHandler } from 'express';
+import { stringAt } from '#kube';
+import type { JobQueue } from '#queue';
+import { messageOf } from '#telemetry';
+import type { Runtime } from '../../../service/src/runtime.js';
+import { BOARD_PATH } from './board-mount.js';
+import { objectionTo } from './board-rules.js';
+import type { WebSettings } from './settings.js';
+
+const POLICY = [
+  "default-src 'self'",
+  "style-src 'self' 'unsafe-inline'",
+  "img-src 'self' data:",
+  "object-src 'none'",
+  "base-uri 'self'",
+  "form-action 'self'",
+  "frame-ancestors 'none'",
+].join('; ');
+
+/** Bull Board's page links to a font service. */
+class SelfContainedAdapter extends ExpressAdapter {
+  get handler(): RequestHandler {
+    return this.app;
+  }
+
+  override setEntryRoute(entry: AppViewRoute): this {
+    this.app.get(entry.route, (_, response, next) => {
+      const { name, params } = entry.handler({ basePath: this.basePath, uiConfig: this.uiConfig });
+      response.render(name, params, (error: Error | null, page: string) => {
+        if (error) next(error);
+        else response.set('content-security-policy', POLICY).send(page.replace(/<link[^>]+"https?:[^>]*>/g, ''));
+      });
+    });
+    this.app.disable('x-powered-by');
+    return this;
+  }
+}
+
+export function createBoard({ redis, state, log }: Runtime, queue: JobQueue, settings: WebSettings): RequestHandler {
+  const before = async (context: HookContext): Promise<BeforeHookResult> => {
+    try {
+      // Says in words that Redis is away, and keeps BullMQ from waiting for it.
+      await redis.ping();
+      if (context.method === 'get') return { allow: true };
+      const objection = await objectionTo(context, queue, state);
+      if (objection !== undefined) return { allow: false, status: 403, message: objection };
+      const action = context.route.split('/').findLast((part) => !part.startsWith(':'));
+      log.audit({ action, ...context.request.params }, 'queue action');
+      return { allow: true };
+    } catch (error) {
+      return { allow: false, status: 500, errorKey: 'ERRORS.INTERNAL_SERVER_ERROR', message: messageOf(error) };
+    }
+  };
+
+  const options = {
+    readOnlyMode: settings.readOnly,
+    allowCompletedRetries: false,
+    description: 'One job for each collector and namespace in a sweep.',
+    externalJobUrl: settings.jaegerUrl
+      ? ({ data }: { data: unknown }) => ({
+          displayText: 'Trace',
+          href: settings.traceUrl(stringAt(data, 'traceId')) ?? settings.jaegerUrl ?? '',
+        })
+      : undefined,
+  };
+  const serverAdapter = new SelfContainedAdapter();
+  serverAdapter.setBasePath(BOARD_PATH);
+  createBullBoard({
+    queues: [new BullMQAdapter(queue.queue, options)],
+    serverAdapter,
+    options: {
+      handlerHooks: { before },
+      uiConfig: {
+        boardTitle: 'Gleaner',
+        hideDocsLink: true,
+        jobDetails: { defaultTab: 'Logs' },
+        miscLinks: [{ text: 'Status page', url: '/' }],
+      },
+    },
+  });
+  return serverAdapter.handler;
+}

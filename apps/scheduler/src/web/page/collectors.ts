@@ -1,0 +1,77 @@
+import { ALL } from '#state';
+import type { CollectorStatus } from '../../../../service/src/status.js';
+import { QUEUE_URL } from '../board-mount.js';
+import { html, type Content, type Markup } from './html.js';
+import { actionForm, objectTable, pill, table, time, traceLink, type View } from './parts.js';
+
+const LEFT_IN_PLACE_SHOWN = 20;
+
+function actions(view: View, { name, status, pause, hold }: CollectorStatus): Content {
+  if (view.status.pause !== null) return undefined;
+  if (pause !== null) return actionForm(view, name, 'resume', 'Resume');
+  const canSweep = !hold && status !== 'approved';
+  return [canSweep && actionForm(view, name, 'trigger', 'Sweep now'), actionForm(view, name, 'pause', 'Pause')];
+}
+
+function nextSweep(view: View, { running, nextSweepAt, every, status }: CollectorStatus): Content {
+  if (running) return html`running <small>${running.finishedJobs} of ${running.jobs} jobs</small>`;
+  if (status === 'held') return 'on approval';
+  return nextSweepAt ? html`${time(view, nextSweepAt)} <small>every ${every}</small>` : '–';
+}
+
+function leftInPlace(view: View, { name, leftInPlace: objects }: CollectorStatus): Content {
+  if (objects.length === 0) return undefined;
+  const shown = objects.slice(0, LEFT_IN_PLACE_SHOWN);
+  return html`<tr class="more">
+    <td colspan="9" class="wide">
+      <details id="left:${name}">
+        <summary>What it left in place, and why</summary>
+        ${objectTable(view, shown)}
+        ${shown.length < objects.length && html`<small>The latest ${shown.length}. The search finds more.</small>`}
+      </details>
+    </td>
+  </tr>`;
+}
+
+function collectorRows(view: View, collector: CollectorStatus): Markup {
+  const { name, status, summary, notes, dryRun, lastSweep: last, lastSuccessAt } = collector;
+  const count = (label: string, value: number | undefined): Markup =>
+    html`<td class="number" data-label="${label}">${value?.toLocaleString('en-US') ?? '–'}</td>`;
+  const failure =
+    status === 'failed' &&
+    html`<small>
+      ${lastSuccessAt ? html`Last success ${time(view, lastSuccessAt)}.` : 'No success on record.'}
+      ${Boolean(last?.jobs) && html`<a href="${QUEUE_URL}?status=failed">Failed jobs</a>`}
+    </small>`;
+  return html`<tr id="collector:${name}">
+      <td class="name"><b>${name}</b>${dryRun && html`<small>dry run</small>`}</td>
+      <td class="tight">${pill(status)}</td>
+      <td class="wide">${summary}${failure}${notes.map((note) => html`<small>${note}</small>`)}</td>
+      <td class="tight" data-label="Last">
+        ${last ? html`${time(view, last.finishedAt)} <small>${traceLink(view, last.traceId)}</small>` : '–'}
+      </td>
+      <td class="tight" data-label="Next">${nextSweep(view, collector)}</td>
+      ${count('Scanned', last?.scanned)}
+      ${count('Deleted', last ? last.outcomes.deleted + last.outcomes.terminating : undefined)}
+      ${count('Kept', last?.outcomes.kept)}
+      <td class="tight wide"><div class="actions">${actions(view, collector)}</div></td>
+    </tr>
+    ${leftInPlace(view, collector)}`;
+}
+
+export function collectorsSection(view: View): Markup {
+  const { collectors, pause } = view.status;
+  const counts = ['Scanned', 'Deleted', 'Kept'].map((label) => html`<th class="number">${label}</th>`);
+  const rows = collectors.map((collector) => collectorRows(view, collector));
+  return html`<section id="collectors" data-live>
+    <div class="bar">
+      <h2>Collectors</h2>
+      ${pause === null ? actionForm(view, ALL, 'pause', 'Pause all') : actionForm(view, ALL, 'resume', 'Resume all')}
+    </div>
+    ${
+      rows.length > 0
+        ? table(['Name', 'Status', 'Why', 'Last sweep', 'Next', counts, html`<th aria-label="Actions"></th>`], rows)
+        : html`<p class="card">The config names no collector.</p>`
+    }
+  </section>`;
+}

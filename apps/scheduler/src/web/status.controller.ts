@@ -1,0 +1,47 @@
+import { Controller, Get, Inject, Query, Res } from '@nestjs/common';
+import type { Response } from 'express';
+import { z } from 'zod';
+import { withTimeout } from '#async';
+import { JobQueue } from '#queue';
+import { Runtime } from '../../../service/src/runtime.js';
+import { readStatus, type ServiceStatus } from '../../../service/src/status.js';
+import { sendPage } from './page/document.js';
+import { statusPage } from './page/status-page.js';
+import { readParameters, wholeNumber } from './parameters.js';
+import { WebSettings } from './settings.js';
+
+const PATIENCE_MS = 12_000;
+const DELETIONS_ON_THE_PAGE = 25;
+
+const statusQuery = z.object({
+  search: z.string('must be given once').trim().default(''),
+  limit: wholeNumber.pipe(z.number().positive('must be at least 1')).optional(),
+});
+
+@Controller()
+export class StatusController {
+  constructor(
+    @Inject(Runtime) private readonly runtime: Runtime,
+    @Inject(JobQueue) private readonly queue: JobQueue,
+    @Inject(WebSettings) private readonly settings: WebSettings,
+  ) {}
+
+  @Get()
+  async page(@Query() query: unknown, @Res() response: Response): Promise<void> {
+    const { search, limit = DELETIONS_ON_THE_PAGE } = readParameters(statusQuery, query);
+    const status = await this.read(search, limit);
+    sendPage(response, statusPage({ status, search, limit, settings: this.settings }));
+  }
+
+  @Get('api/status')
+  json(@Query() query: unknown): Promise<ServiceStatus> {
+    const { search, limit } = readParameters(statusQuery, query);
+    return this.read(search, limit);
+  }
+
+  private read(search: string, deletions: number | undefined): Promise<ServiceStatus> {
+    const { state, redis, config } = this.runtime;
+    const reading = readStatus({ state, redis, queue: this.queue, config: config.current }, { search, deletions });
+    return withTimeout(reading, PATIENCE_MS, 'reading the status from Kubernetes and Redis');
+  }
+}
