@@ -13,6 +13,7 @@ const mayImport = {
   archive: ['async', 'engine', 'kube', 'telemetry'],
   config: ['archive', 'collectors', 'engine'],
   election: ['async', 'kube', 'telemetry'],
+  rbac: ['async', 'engine', 'kube', 'telemetry'],
   state: ['async', 'engine', 'kube', 'telemetry'],
   queue: ['async', 'engine', 'kube', 'state', 'telemetry'],
 };
@@ -54,7 +55,7 @@ export default defineConfig(
     },
   },
   { files: ['**/*.test.ts'], extends: [tseslint.configs.recommended] },
-  { files: ['**/*.test.{ts,js}'], languageOptions: { globals: globals.jest } },
+  { files: ['**/*.{test,slow}.{ts,js}'], languageOptions: { globals: globals.jest } },
   importDirections,
   {
     files: ['{apps,libs}/**/*.ts'],

@@ -7,7 +7,8 @@ export default {
   },
   moduleNameMapper: {
     '^#metrics$': '<rootDir>/libs/telemetry/src/metrics.ts',
-    '^#(archive|async|collectors|config|election|engine|kube|queue|state|telemetry)$': '<rootDir>/libs/$1/src/index.ts',
+    '^#(archive|async|collectors|config|election|engine|kube|queue|rbac|state|telemetry)$':
+      '<rootDir>/libs/$1/src/index.ts',
     '^(\\.{1,2}/.*)\\.js$': '$1',
   },
   // Each end-to-end file runs an API server of its own.

@@ -6,12 +6,16 @@ import { ROOT } from './paths.js';
 
 /** Each program that the tests, the demo or the benchmark run, and its conda-forge package. */
 export const PROGRAMS = {
+  actionlint: 'actionlint',
+  'docker-compose': 'docker-compose',
   etcd: 'etcd',
   etcdctl: 'etcd',
+  helm: 'kubernetes-helm',
   'kube-apiserver': 'kubernetes-server=1.34',
   'kube-controller-manager': 'kubernetes-server=1.34',
   kubectl: 'kubernetes-client=1.34',
   openssl: 'openssl',
+  'redis-cli': 'redis-server',
   'redis-server': 'redis-server',
   'jaeger-all-in-one': 'jaeger',
   prometheus: 'prometheus',

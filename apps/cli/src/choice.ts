@@ -1,4 +1,5 @@
 import { BUILT_IN_NAMES, ConfigError, loadConfig, selectCollectors, type Config } from '#config';
+import type { Role } from '#rbac';
 import { checkedNamespace, variable } from '../../service/src/environment.js';
 import type { Flags } from './flags.js';
 
@@ -23,6 +24,11 @@ export function chosenConfig(flags: Flags): Config {
     loadConfig(configPath(flags)),
     choseNothing(flags) ? BUILT_IN_NAMES : (flags.collector ?? []),
   );
+}
+
+/** Whose rights are meant: by default both of the service's roles, which also cover every other command. */
+export function chosenRoles({ role, restore }: Flags): Role[] {
+  return restore ? ['restore'] : role ? [role] : ['scheduler', 'worker'];
 }
 
 export function singleNamespace({ namespace = [] }: Flags): string | undefined {

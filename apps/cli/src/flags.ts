@@ -12,6 +12,11 @@ export interface Flags {
   force?: boolean;
   cluster?: string;
   live?: boolean;
+  role?: 'scheduler' | 'worker';
+  restore?: boolean;
+  user?: string;
+  serviceAccount?: string;
+  name?: string;
   all?: boolean;
   reason?: string;
   limit?: number;
@@ -45,6 +50,12 @@ export const collectorFlag = (
 
 export const namespaceFlag = (description: string): Option =>
   new Option('-n, --namespace <name>', description).argParser(append);
+
+export const roleFlag = (): Option =>
+  new Option('--role <role>', "only one role's rights; plan and sweep need the worker's").choices([
+    'scheduler',
+    'worker',
+  ]);
 
 export const outputFlag = (choices = ['table', 'json']): Option =>
   new Option('-o, --output <format>', 'the format of the result').choices(choices).default(choices[0]);

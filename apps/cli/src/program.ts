@@ -1,7 +1,7 @@
 import { Command, Option } from 'commander';
 import { VERSION } from '../../service/src/version.js';
 import type { ExitStatus } from './exit.js';
-import { collectorFlag, namespaceFlag, nonEmpty, outputFlag, positiveInteger, type Flags } from './flags.js';
+import { collectorFlag, namespaceFlag, nonEmpty, outputFlag, roleFlag, positiveInteger, type Flags } from './flags.js';
 
 type Action = (flags: Flags, args: string[]) => Promise<ExitStatus>;
 
@@ -49,8 +49,24 @@ function addOneShotCommands(program: Command): void {
       .command('validate')
       .description('check the config, without a cluster')
       .addOption(collectorFlag())
+      .option('--live', 'also check the kinds and permissions in the clusters')
+      .addOption(roleFlag())
       .addOption(outputFlag()),
     async () => (await import('./commands/validate.js')).validate,
+  );
+  runs(
+    program
+      .command('rbac')
+      .description('print the least roles that the config needs, as YAML')
+      .addOption(collectorFlag())
+      .addOption(namespaceFlag('only for a plan or sweep of this namespace (repeatable)'))
+      .option('--user <name>', 'add bindings for this user', nonEmpty)
+      .option('--service-account <namespace/name>', 'add bindings for this service account', nonEmpty)
+      .addOption(roleFlag().conflicts('restore'))
+      .option('--restore', 'the rights that restore needs instead')
+      .option('--cluster <name>', 'the roles for this configured cluster (default: local)', nonEmpty)
+      .option('--name <name>', 'the name of the roles and bindings (default: gleaner, plus the role)', nonEmpty),
+    async () => (await import('./commands/rbac.js')).rbac,
   );
 }
 

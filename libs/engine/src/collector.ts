@@ -27,7 +27,7 @@ export interface EveryKind {
   matches(resource: ServedResource): boolean;
   /** Why no list of kinds would do; shown beside the RBAC wildcard. */
   because: string;
-  /** The only plurals that can match, when that is known. It narrows the wildcard. */
+  /** The only plurals that can match, as `jobs` or `jobs.batch`, when that is known. It narrows the wildcard. */
   plurals?: readonly string[];
 }
 

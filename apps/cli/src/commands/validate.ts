@@ -1,3 +1,4 @@
+import { ConfigError } from '#config';
 import { formatDuration } from '#engine';
 import { counted } from '#telemetry';
 import { chosenConfig, configPath, requireChoice } from '../choice.js';
@@ -5,11 +6,15 @@ import { EXIT, type ExitStatus } from '../exit.js';
 import type { Flags } from '../flags.js';
 import { printJson, printLine } from '../output/print.js';
 import { table } from '../output/table.js';
+import { checkLive, liveTable } from './validate-live.js';
 
 /** Shows the settings that each collector ends up with, since they come from four places. */
-export function validate(flags: Flags): Promise<ExitStatus> {
+export async function validate(flags: Flags): Promise<ExitStatus> {
   requireChoice(flags, 'validate');
-  const collectors = chosenConfig(flags).collectors.map(({ name, settings }) => ({
+  if (flags.role && !flags.live) throw new ConfigError(['--role goes with --live']);
+  const config = chosenConfig(flags);
+  const live = flags.live ? await checkLive(flags, config) : undefined;
+  const collectors = config.collectors.map(({ name, settings }) => ({
     name,
     every: formatDuration(settings.every),
     minAge: formatDuration(settings.minAge),
@@ -21,7 +26,7 @@ export function validate(flags: Flags): Promise<ExitStatus> {
   }));
 
   if (flags.output === 'json') {
-    printJson({ valid: true, collectors });
+    printJson({ valid: true, collectors, live });
   } else {
     printLine(`${configPath(flags) ?? 'The choice'} is valid: ${counted(collectors.length, 'collector')}.`);
     const rows = collectors.map(({ name, every, minAge, grace, maxDeletes, maxDeletePercent, dryRun, namespaces }) => [
@@ -38,6 +43,7 @@ export function validate(flags: Flags): Promise<ExitStatus> {
     ]);
     if (rows.length > 0)
       process.stdout.write(`\n${table(['COLLECTOR', 'EVERY', 'MIN-AGE', 'GRACE', 'MAX-DELETES', 'NAMESPACES'], rows)}`);
+    if (live) process.stdout.write(`\n${liveTable(live)}`);
   }
-  return Promise.resolve(EXIT.done);
+  return live?.ready === false ? EXIT.failed : EXIT.done;
 }

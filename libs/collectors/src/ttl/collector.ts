@@ -42,7 +42,7 @@ function kindsOf({ includeResources, excludeResources }: Options): EveryKind {
   const all = includeResources.includes('all');
   return {
     because: 'any namespaced kind can carry a TTL; includeResources narrows this',
-    plurals: all ? undefined : includeResources.map((name) => name.replace(/\..*/, '')),
+    plurals: all ? undefined : includeResources,
     matches(resource) {
       const names = [resource.plural, `${resource.plural}.${resource.group}`];
       // An exclusion that misses would delete, so it may be spelt in any way that kubectl takes.

@@ -1,0 +1,35 @@
+import type { Config } from '#config';
+import { checkCollector, checkGrants, ownGrants, type Readiness } from '#rbac';
+import { chosenRoles } from '../choice.js';
+import { connect } from '../connection.js';
+import type { Flags } from '../flags.js';
+import { coloured, table, type Cell } from '../output/table.js';
+
+export interface LiveResult {
+  ready: boolean;
+  /** The rights to Gleaner's own Lease, state and Events. */
+  own: Readiness;
+  collectors: (Readiness & { name: string })[];
+}
+
+export async function checkLive(flags: Flags, config: Config): Promise<LiveResult> {
+  const { clusters, state } = await connect(flags, config);
+  const roles = chosenRoles(flags);
+  const own = await checkGrants(ownGrants(roles, state.namespace), clusters);
+  const collectors = [];
+  for (const configured of config.collectors) {
+    collectors.push({ name: configured.name, ...(await checkCollector(configured, roles, clusters)) });
+  }
+  return { ready: [own, ...collectors].every(({ status }) => status !== 'failed'), own, collectors };
+}
+
+export function liveTable({ ready, own, collectors }: LiveResult): string {
+  const all = [...collectors, { name: '(Gleaner itself)', ...own }];
+  const rows = all.flatMap(({ name, status, reason, missing }) => {
+    const [first = '', ...rest] = [reason ?? [], missing.map((right) => `may not ${right}`)].flat();
+    return [[name, coloured(status), first], ...rest.map((line): Cell[] => ['', '', line])];
+  });
+  const lacksRights = !ready && all.some(({ missing }) => missing.length > 0);
+  const advice = lacksRights ? '\n"gleaner rbac" with the same config prints the roles that allow this.\n' : '';
+  return table(['COLLECTOR', 'LIVE', 'REASON'], rows) + advice;
+}

@@ -1,0 +1,74 @@
+import { mapLimit } from '#async';
+import { LOCAL, Prepared, type Clusters, type ConfiguredCollector, type DeclaredKind, type Status } from '#engine';
+import { sameKind, type Resource } from '#kube';
+import { messageOf } from '#telemetry';
+import { collectorGrants, describeGrant, distinct, type Grant } from './grants.js';
+import { guessResource } from './kinds.js';
+import { CLUSTER_WIDE, collectorNeeds, type Need, type Resolve, type Role } from './needs.js';
+
+export interface Readiness {
+  status: Exclude<Status, 'held'>;
+  reason: string | null;
+  /** As `list pods in shop`. */
+  missing: string[];
+}
+
+const QUESTIONS_AT_ONCE = 8;
+
+async function isAllowed(clusters: Clusters, { cluster, verb, group, name, ...grant }: Grant): Promise<boolean> {
+  const [resource = '', subresource] = grant.resource.split('/');
+  const namespace = grant.namespace === CLUSTER_WIDE ? undefined : grant.namespace;
+  return clusters.resolve(cluster).may({ verb, group, resource, subresource, namespace, name });
+}
+
+/** Asks each cluster's authorizer. A cluster that cannot answer makes it `failed`, and the others are still asked. */
+export async function checkGrants(grants: readonly Grant[], clusters: Clusters): Promise<Readiness> {
+  const causes = new Map<Grant['cluster'], string>();
+  const refused = await mapLimit(distinct(grants), QUESTIONS_AT_ONCE, async (grant) => {
+    if (causes.has(grant.cluster)) return [];
+    try {
+      return (await isAllowed(clusters, grant)) ? [] : [describeGrant(grant)];
+    } catch (error) {
+      causes.set(grant.cluster, messageOf(error));
+      return [];
+    }
+  });
+  const missing = refused.flat();
+  const reason = [...causes.values()].join('; ') || null;
+  return { status: missing.length > 0 || reason !== null ? 'failed' : 'ok', reason, missing };
+}
+
+/** With the plurals and scopes that the servers gave, and for other clusters with the layout that was located. */
+function liveNeeds({ configured: { collector }, targets, sources }: Prepared): Need[] {
+  const served: Resource[] = [...targets, ...sources].flatMap(({ resource }) => resource ?? []);
+  const resolve: Resolve = (kind: DeclaredKind) =>
+    served.find((resource) => sameKind(resource, kind)) ?? guessResource(kind);
+  const declared = collectorNeeds(collector, resolve);
+  if (!collector.locate) return declared;
+  const located = collectorNeeds(
+    {
+      targets: targets.map(({ spec }) => spec),
+      sources: sources.map(({ source }) => source).filter(({ spec }) => spec.cluster !== undefined),
+    },
+    resolve,
+  );
+  return [
+    ...declared.filter(({ cluster }) => cluster === LOCAL),
+    ...located.filter(({ cluster }) => cluster !== LOCAL),
+  ];
+}
+
+/** Whether a collector's kinds are installed, and whether these credentials may do all that it needs. */
+export async function checkCollector(
+  configured: ConfiguredCollector,
+  roles: readonly Role[],
+  clusters: Clusters,
+): Promise<Readiness> {
+  const prepared = await Prepared.for(configured, clusters).catch((error: unknown) => ({ failed: messageOf(error) }));
+  const needs = prepared instanceof Prepared ? liveNeeds(prepared) : collectorNeeds(configured.collector);
+  const rights = await checkGrants(collectorGrants(configured, needs, roles), clusters);
+  if ('failed' in prepared) return { ...rights, status: 'failed', reason: prepared.failed };
+  if ('skipped' in prepared && rights.status === 'ok')
+    return { ...rights, status: 'skipped', reason: prepared.skipped };
+  return rights;
+}

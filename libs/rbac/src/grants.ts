@@ -1,0 +1,73 @@
+import { NamespaceScope, type ClusterRef, type ConfiguredCollector } from '#engine';
+import { qualifiedPlural } from '#kube';
+import { AT_HOME, CLUSTER_WIDE, IN_SCOPE, OWN_NEEDS, type Condition, type Need, type Role } from './needs.js';
+
+/** One verb on one resource in one place. */
+export interface Grant extends Pick<Need, 'group' | 'resource' | 'name' | 'because'> {
+  cluster: ClusterRef;
+  /** A namespace, or CLUSTER_WIDE. */
+  namespace: string;
+  verb: string;
+  /** The collector that needs it. Undefined for Gleaner's own Lease, state and Events. */
+  collector?: string;
+}
+
+function spread(need: Need, roles: readonly Role[], namespaces: readonly string[], collector?: string): Grant[] {
+  const { cluster, group, resource, name, because } = need;
+  if (!need.roles.some((role) => roles.includes(role))) return [];
+  return namespaces.flatMap((namespace) =>
+    need.verbs.map((verb) => ({ cluster, namespace, group, resource, name, verb, because, collector })),
+  );
+}
+
+export function ownGrants(roles: readonly Role[], home: string): Grant[] {
+  return OWN_NEEDS.flatMap((need) => spread(need, roles, [need.namespace === AT_HOME ? home : need.namespace]));
+}
+
+/** The needs that apply under this collector's settings, each in its namespaces. */
+export function collectorGrants(
+  configured: ConfiguredCollector,
+  needs: readonly Need[],
+  roles: readonly Role[],
+): Grant[] {
+  const { listed, selector } = new NamespaceScope(configured);
+  const holds: Record<Condition, boolean> = {
+    deleting: !configured.settings.dryRun,
+    watching: configured.settings.watch,
+    selecting: selector !== '',
+    unlisted: listed === undefined,
+  };
+  return needs
+    .filter(({ conditions }) => conditions.every((condition) => holds[condition]))
+    .flatMap((need) => {
+      const namespaces = need.namespace === IN_SCOPE ? (listed ?? [CLUSTER_WIDE]) : [need.namespace];
+      return spread(need, roles, namespaces, configured.name);
+    });
+}
+
+export const clusterName = (cluster: ClusterRef): string => (typeof cluster === 'string' ? cluster : cluster.name);
+
+const keyOf = ({ cluster, group, resource, name, verb }: Grant, namespace: string): string =>
+  JSON.stringify([clusterName(cluster), namespace, group, resource, name, verb]);
+
+/** Each once, and none in a namespace that is also granted across its cluster. */
+export function distinct(grants: readonly Grant[]): Grant[] {
+  const byKey = new Map(grants.map((grant) => [keyOf(grant, grant.namespace), grant]));
+  return [...byKey.values()].filter(
+    (grant) => grant.namespace === CLUSTER_WIDE || !byKey.has(keyOf(grant, CLUSTER_WIDE)),
+  );
+}
+
+/** `pods`, `every kind`, or `widgets of any group`. */
+export function describeResource({ group, resource, name }: Grant): string {
+  if (resource === '*') return 'every kind';
+  if (group === '*') return `${resource} of any group`;
+  return qualifiedPlural({ group, plural: resource }) + (name === undefined ? '' : ` named ${name}`);
+}
+
+/** `list pods in shop`. */
+export function describeGrant(grant: Grant): string {
+  const place = grant.namespace === CLUSTER_WIDE ? 'across the cluster' : `in ${grant.namespace}`;
+  const elsewhere = grant.cluster === 'local' ? '' : ` (cluster ${clusterName(grant.cluster)})`;
+  return `${grant.verb} ${describeResource(grant)} ${place}${elsewhere}`;
+}

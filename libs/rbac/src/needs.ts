@@ -1,0 +1,173 @@
+import {
+  KEEP_MARK,
+  LOCAL,
+  type ClusterRef,
+  type Collector,
+  type DeclaredKind,
+  type EveryKind,
+  type Source,
+  type TargetKind,
+} from '#engine';
+import { CONFIG_MAPS, EVENTS, LEASES, NAMESPACES, sameKind, type Resource, type ServedResource } from '#kube';
+import { guessResource } from './kinds.js';
+
+/** `plan`, `sweep` and `explain` need what a worker needs. */
+export const ROLES = ['scheduler', 'worker', 'restore'] as const;
+export type Role = (typeof ROLES)[number];
+
+/** In place of a namespace: the whole cluster, the collector's namespaces, and Gleaner's own. */
+export const CLUSTER_WIDE = '*';
+export const IN_SCOPE = '$scope';
+export const AT_HOME = '$home';
+
+export type Condition =
+  /** It is no dry run. */
+  | 'deleting'
+  | 'watching'
+  /** Its namespaces are chosen by a label selector. */
+  | 'selecting'
+  /** Its namespaces are not all named, so it works across the cluster. */
+  | 'unlisted';
+
+/** A right that follows from a collector's declarations alone. Its settings then decide whether and where. */
+export interface Need {
+  cluster: ClusterRef;
+  group: string;
+  /** A plural, perhaps with a subresource. */
+  resource: string;
+  name?: string;
+  verbs: readonly string[];
+  roles: readonly Role[];
+  namespace: string;
+  conditions: readonly Condition[];
+  /** Why it has a wildcard. */
+  because?: string;
+}
+
+export type Resolve = (kind: DeclaredKind, cluster: ClusterRef) => Resource;
+
+type Subject = Pick<Need, 'cluster' | 'group' | 'resource' | 'namespace' | 'name' | 'because'>;
+
+const SERVICE: readonly Role[] = ['scheduler', 'worker'];
+const SERVED_NAMESPACES: ServedResource = { ...NAMESPACES, verbs: ['list', 'delete'], shortNames: ['ns'] };
+
+function need(subject: Subject, roles: readonly Role[], verbs: readonly string[], ...conditions: Condition[]): Need {
+  return { ...subject, verbs, roles, conditions };
+}
+
+function on(cluster: ClusterRef, { group, plural }: Resource, namespace: string): Subject {
+  return { cluster, group, resource: plural, namespace };
+}
+
+const ANY_GROUP = 'a plural without its group matches in every group; write jobs.batch, or "pods." for a core kind';
+
+function onEvery(
+  cluster: ClusterRef,
+  { plurals = ['*'], because }: Omit<EveryKind, 'matches'>,
+  namespace: string,
+): Subject[] {
+  return plurals.map((plural) => {
+    const [resource = plural, ...group] = plural.split('.');
+    const subject = { cluster, resource, namespace };
+    if (group.length > 0) return { ...subject, group: group.join('.') };
+    return { ...subject, group: '*', because: plural === '*' ? because : ANY_GROUP };
+  });
+}
+
+/** A Role inside a namespace can allow reading that Namespace, so named namespaces need no ClusterRole. */
+function toFilterNamespaces(cluster: ClusterRef, ...conditions: Condition[]): Need[] {
+  const subject = on(cluster, NAMESPACES, IN_SCOPE);
+  return [need(subject, ROLES, ['get'], ...conditions), need(subject, SERVICE, ['list'], 'unlisted', ...conditions)];
+}
+
+function toSweep(subject: Subject, { evict, finalizer }: NonNullable<TargetKind['removal']>): Need[] {
+  const eviction = { ...subject, resource: `${subject.resource}/eviction` };
+  return [
+    need(subject, SERVICE, ['list']),
+    // To archive it, and to learn what became of a delete that got no answer.
+    need(subject, ['worker'], ['get']),
+    need(evict ? eviction : subject, ['worker'], [evict ? 'create' : 'delete'], 'deleting'),
+    ...(finalizer === undefined ? [] : [need(subject, ['worker'], ['patch'], 'deleting')]),
+    need(subject, ['restore'], ['get', 'create']),
+  ];
+}
+
+function toSweepNamespaces(cluster: ClusterRef): Need[] {
+  const because = `a Namespace stays while an object of any kind in it is marked ${KEEP_MARK}`;
+  const everywhere = on(cluster, NAMESPACES, CLUSTER_WIDE);
+  return [
+    need(everywhere, SERVICE, ['list']),
+    need(everywhere, ['restore'], ['get', 'create']),
+    need(on(cluster, NAMESPACES, IN_SCOPE), ['worker'], ['delete'], 'deleting'),
+    ...toFilterNamespaces(cluster),
+    ...onEvery(cluster, { because }, IN_SCOPE).map((subject) => need(subject, SERVICE, ['list'])),
+  ];
+}
+
+/** What the guards read, and the Events that are posted, for targets that live in namespaces. */
+function besideTargets({ cluster = LOCAL, namespace, namespaceMayBeForbidden }: Omit<TargetKind, 'examine'>): Need[] {
+  const events = need(on(LOCAL, EVENTS, namespace ?? IN_SCOPE), ['worker'], ['create'], 'deleting');
+  const guards =
+    namespace === undefined
+      ? toFilterNamespaces(cluster)
+      : [need(on(cluster, NAMESPACES, namespace), ROLES, ['get']), ...toFilterNamespaces(cluster, 'selecting')];
+  // Events of other clusters' objects go to Gleaner's own namespace.
+  return [...(namespaceMayBeForbidden ? [] : guards), ...(cluster === LOCAL ? [events] : [])];
+}
+
+export function targetNeeds(target: Omit<TargetKind, 'examine'>, resolve: Resolve = guessResource): Need[] {
+  const { kind, cluster = LOCAL, namespace = IN_SCOPE, removal = {} } = target;
+  if ('matches' in kind) {
+    return [
+      ...onEvery(cluster, kind, namespace).flatMap((subject) => toSweep(subject, removal)),
+      ...(kind.matches(SERVED_NAMESPACES) ? toSweepNamespaces(cluster) : []),
+      ...besideTargets(target),
+    ];
+  }
+  const resource = resolve(kind, cluster);
+  if (sameKind(resource, NAMESPACES)) return toSweepNamespaces(cluster);
+  if (resource.namespaced) return [...toSweep(on(cluster, resource, namespace), removal), ...besideTargets(target)];
+  return [...toSweep(on(cluster, resource, CLUSTER_WIDE), removal), ...toFilterNamespaces(cluster, 'selecting')];
+}
+
+export function sourceNeeds({ spec, wakeOn }: Source<unknown>, resolve: Resolve = guessResource): Need[] {
+  const { kind, cluster = LOCAL, place = 'beside-target', listOnly, role, staleAllowedWhenEmpty } = spec;
+  const namespace = typeof place === 'object' ? place.namespace : place === 'anywhere' ? CLUSTER_WIDE : IN_SCOPE;
+  if ('matches' in kind) return onEvery(cluster, kind, namespace).map((subject) => need(subject, SERVICE, ['list']));
+
+  const resource = resolve(kind, cluster);
+  const subject = on(cluster, resource, resource.namespaced ? namespace : CLUSTER_WIDE);
+  const needs = [need(subject, SERVICE, listOnly ? ['list'] : ['get', 'list'])];
+  if (wakeOn.length > 0) needs.push(need(subject, ['scheduler'], ['watch'], 'watching'));
+  if (role !== 'owner') return needs;
+
+  needs.push(need(subject, ['restore'], ['get', 'list']));
+  if (subject.namespace === IN_SCOPE) needs.push(...toFilterNamespaces(cluster, 'selecting'));
+  // The engine makes sure that a fixed namespace of owners exists.
+  if (resource.namespaced && typeof place === 'object' && staleAllowedWhenEmpty === undefined) {
+    needs.push(need(on(cluster, NAMESPACES, namespace), SERVICE, ['get']));
+  }
+  return needs;
+}
+
+export function collectorNeeds({ targets, sources, locate }: Collector, resolve: Resolve = guessResource): Need[] {
+  return [
+    ...targets.flatMap((target) => targetNeeds(target, resolve)),
+    ...sources.flatMap((source) => sourceNeeds(source, resolve)),
+    ...(locate?.reads ?? []).map(({ cluster = LOCAL, resource, verb }) =>
+      need(on(cluster, resource, CLUSTER_WIDE), SERVICE, [verb]),
+    ),
+  ];
+}
+
+const [lease, state] = [on(LOCAL, LEASES, AT_HOME), on(LOCAL, CONFIG_MAPS, AT_HOME)];
+
+/** Whatever the collectors. RBAC cannot narrow `create` to a name. */
+export const OWN_NEEDS: readonly Need[] = [
+  need({ ...lease, name: 'gleaner' }, ['scheduler'], ['get', 'list', 'watch', 'update']),
+  need(lease, ['scheduler'], ['create']),
+  need({ ...state, name: 'gleaner-state' }, SERVICE, ['get', 'update']),
+  need({ ...state, name: 'gleaner-state' }, ['scheduler'], ['list', 'watch']),
+  need(state, SERVICE, ['create']),
+  need(on(LOCAL, EVENTS, AT_HOME), SERVICE, ['create']),
+];
