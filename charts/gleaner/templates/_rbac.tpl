@@ -1,0 +1,114 @@
+{{/*
+Applies the config to files/permissions.json, which "npm run generate" derives from the collectors' declarations.
+This is the chart's half of libs/rbac/src/grants.ts, and a test holds the two to the same result.
+
+Takes (list $ role). Gives JSON: `grants` as namespace ("*" for the cluster) -> "group resource name" -> verbs, and
+`wildcards` as sentences.
+*/}}
+{{- define "gleaner.grants" -}}
+{{- $ := first . -}}
+{{- $data := $.Files.Get "files/permissions.json" | fromJson -}}
+{{- $common := dict "role" (last .) "data" $data "result" (dict "grants" dict "wildcards" dict) -}}
+{{- include "gleaner.grant" (list $common $data.own (dict "$home" $.Release.Namespace)) -}}
+{{- range $entry := $.Values.config.collectors -}}
+  {{- $builtIn := get $data.builtIns ($entry.use | default "") | default dict -}}
+  {{- $collector := include "gleaner.settings" (list $.Values.config $entry $builtIn) | fromJson -}}
+  {{- range $key, $value := $common }}{{ $_ := set $collector $key $value }}{{ end -}}
+  {{- if $entry.use -}}
+    {{- include "gleaner.grantBuiltIn" (list $collector $builtIn ($entry.with | default dict)) -}}
+  {{- else -}}
+    {{- include "gleaner.grantRule" (list $collector $entry) -}}
+  {{- end -}}
+{{- end -}}
+{{- toJson $common.result -}}
+{{- end -}}
+
+{{/* Takes (list config entry builtIn). Gives JSON: the collector's name, namespaces, and the conditions that hold. */}}
+{{- define "gleaner.settings" -}}
+{{- $config := index . 0 }}{{ $entry := index . 1 }}{{ $builtIn := index . 2 -}}
+{{- $defaults := $config.defaults | default dict -}}
+{{- $include := dig "namespaces" "include" (dig "namespaces" "include" (list "*") $defaults) $entry -}}
+{{- $inherited := concat (dig "namespaces" "exclude" list $defaults) ($builtIn.excludeNamespaces | default list) -}}
+{{- $excluded := dig "namespaces" "exclude" $inherited $entry | join "|" | replace "*" ".*" | replace "?" "." -}}
+{{- $unlisted := regexMatch "[*?]" (join "" $include) -}}
+{{- $scope := list -}}
+{{- range $include -}}
+  {{- if not (regexMatch (printf "^(%s)$" $excluded) .) }}{{ $scope = append $scope . }}{{ end -}}
+{{- end -}}
+{{- $holds := dict
+  "deleting" (not (or $config.dryRun (dig "dryRun" (dig "dryRun" false $defaults) $entry)))
+  "watching" (dig "watch" (dig "watch" true $defaults) $entry)
+  "selecting" (ne "" (dig "namespaces" "selector" (dig "namespaces" "selector" "" $defaults) $entry))
+  "unlisted" $unlisted -}}
+{{- toJson (dict "name" ($entry.name | default $entry.use) "holds" $holds "scope" (ternary (list "*") $scope $unlisted)) -}}
+{{- end -}}
+
+{{/* Takes (list collector builtIn with). The answers to the built-in's questions pick its list of needs. */}}
+{{- define "gleaner.grantBuiltIn" -}}
+{{- $builtIn := index . 1 -}}
+{{- $options := deepCopy $builtIn.defaults -}}
+{{- range $key, $value := index . 2 }}{{ $_ := set $options $key $value }}{{ end -}}
+{{- $answers := "" -}}
+{{- range $builtIn.questions -}}
+  {{- $answer := get $options .option -}}
+  {{- if .word }}{{ $answer = has .word $answer }}{{ end -}}
+  {{- $answers = print $answers (ternary "n" "y" (empty $answer)) -}}
+{{- end -}}
+{{- $needs := list -}}
+{{- range splitList " " (get $builtIn.cases $answers) }}{{ $needs = append $needs (index $builtIn.needs (atoi .)) }}{{ end -}}
+{{- $values := dict -}}
+{{- range $key, $value := $options }}{{ $_ := set $values (printf "$%s" $key) $value }}{{ end -}}
+{{- include "gleaner.grant" (list (first .) $needs $values) -}}
+{{- end -}}
+
+{{/* Takes (list collector entry). */}}
+{{- define "gleaner.grantRule" -}}
+{{- $collector := first . }}{{ $rule := last . }}{{ $data := $collector.data -}}
+{{- range $index, $kind := prepend ($rule.owners | default list) $rule.targets -}}
+  {{- $group := regexFind "^[^/]*/" $kind.apiVersion | trimSuffix "/" -}}
+  {{- $plural := $kind.resource | default "" -}}
+  {{- range $data.pluralEndings -}}
+    {{- if and (not $plural) (regexMatch (first .) (lower $kind.kind)) -}}
+      {{- $plural = regexReplaceAll (first .) (lower $kind.kind) (last . | replace "$1" "${1}") -}}
+    {{- end -}}
+  {{- end -}}
+  {{- $expression := $kind.namespace | default "" | trim -}}
+  {{- $constant := regexFind `^('[-a-z0-9]+'|"[-a-z0-9]+")$` $expression | trimAll `'"` -}}
+  {{- $place := "besideTarget" -}}
+  {{- if and (eq $index 0) (eq $group "") (eq $kind.kind "Namespace") }}{{ $place = "namespaces" -}}
+  {{- else if has $kind.kind (get $data.clusterScoped $group | default list) }}{{ $place = "clusterScoped" -}}
+  {{- else if and $constant (not $kind.refs) }}{{ $place = "fixed" -}}
+  {{- else if or $expression $kind.refs $kind.allNamespaces }}{{ $place = "anywhere" -}}
+  {{- end -}}
+  {{- $part := ternary "targets" (ternary "namedOwners" "keyedOwners" (empty $kind.key)) (eq $index 0) -}}
+  {{- if eq ($kind.cluster | default "local") "local" -}}
+    {{- $values := dict "$group" $group "$resource" $plural "$namespace" $constant -}}
+    {{- include "gleaner.grant" (list $collector (index $data.rules $part $place) $values) -}}
+  {{- end -}}
+{{- end -}}
+{{- end -}}
+
+{{/* Takes (list collector needs values), and adds to the collector's `result`. Values replace a need's placeholders. */}}
+{{- define "gleaner.grant" -}}
+{{- $collector := index . 0 }}{{ $values := index . 2 -}}
+{{- range $need := index . 1 -}}
+  {{- $applies := and (has $collector.role $need.roles) (eq (dig $need.cluster $need.cluster $values) "local") -}}
+  {{- range $need.conditions }}{{ $applies = and $applies (get $collector.holds .) }}{{ end -}}
+  {{- $namespaces := ternary $collector.scope (list (dig $need.namespace $need.namespace $values)) (eq $need.namespace "$scope") -}}
+  {{- $resources := dig $need.resource $need.resource $values -}}
+  {{- if not (kindIs "slice" $resources) }}{{ $resources = list $resources }}{{ end -}}
+  {{- range $namespace := ternary $namespaces list $applies -}}
+    {{- $rules := get $collector.result.grants $namespace | default dict -}}
+    {{- $_ := set $collector.result.grants $namespace $rules -}}
+    {{- range $resources -}}
+      {{- $parts := splitn "." 2 . -}}
+      {{- $group := ternary $parts._1 (dig $need.group $need.group $values) (contains "." .) -}}
+      {{- $key := printf "%s %s %s" $group $parts._0 ($need.name | default "") -}}
+      {{- $_ := set $rules $key (concat (get $rules $key | default list) $need.verbs | uniq | sortAlpha) -}}
+      {{- if eq $group "*" -}}
+        {{- $_ := set $collector.result.wildcards (printf "%s needs a wildcard, because %s." $collector.name $need.because) true -}}
+      {{- end -}}
+    {{- end -}}
+  {{- end -}}
+{{- end -}}
+{{- end -}}

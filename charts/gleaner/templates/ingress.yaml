@@ -1,0 +1,26 @@
+{{- if .Values.ingress.enabled }}
+{{- $host := required "ingress.enabled needs ingress.host" .Values.ingress.host }}
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  {{- include "gleaner.metadata" (list . "scheduler") | nindent 2 }}
+  {{- with .Values.ingress.annotations }}
+  annotations: {{ toJson . }}
+  {{- end }}
+spec:
+  {{- with .Values.ingress.className }}
+  ingressClassName: {{ quote . }}
+  {{- end }}
+  {{- with .Values.ingress.tlsSecret }}
+  tls:
+    - { hosts: [{{ quote $host }}], secretName: {{ quote . }} }
+  {{- end }}
+  rules:
+    - host: {{ quote $host }}
+      http:
+        paths:
+          - path: /
+            pathType: Prefix
+            backend:
+              service: { name: {{ include "gleaner.name" . }}-scheduler, port: { name: http } }
+{{- end }}

@@ -1,0 +1,204 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parse } from 'yaml';
+import { BUILT_INS } from '#collectors';
+import { parseConfig } from '#config';
+import { collectorGrants, collectorNeeds, ownGrants, rbacManifests } from '#rbac';
+import { CHART, helm, render, rightsIn } from '../support/helm.js';
+import { ROOT } from '../support/paths.js';
+
+const ofKind = (manifests, kind) => manifests.filter((manifest) => manifest.kind === kind);
+const podOf = (manifests, role) =>
+  manifests.find(({ metadata, spec }) => spec?.template && metadata.name.endsWith(role)).spec.template;
+const envOf = (manifests, role) =>
+  Object.fromEntries(
+    podOf(manifests, role).spec.containers[0].env.map(({ name, value, valueFrom }) => [
+      name,
+      value ?? valueFrom.secretKeyRef,
+    ]),
+  );
+
+describe('the chart grants each role exactly what libs/rbac does', () => {
+  const kind = (apiVersion, name, fields) => ({ apiVersion, kind: name, ...fields });
+  const byName = { name: 'object.metadata.name' };
+  const byKey = { key: 'object.metadata.name', ownerKey: 'owner.metadata.name' };
+  const expire = { expire: { after: '1d' }, allowDataLoss: true };
+  const rules = [
+    {
+      targets: kind('v1', 'Endpoints'),
+      owners: [
+        kind('networking.k8s.io/v1', 'Ingress', byKey),
+        kind('networking.k8s.io/v1', 'NetworkPolicy', { by: 'ownerReference' }),
+        kind('example.com/v1', 'Gateway', { ...byName, namespace: "'tenants'" }),
+        kind('example.com/v1', 'Box', { ...byKey, namespace: '"no"' }),
+        kind('example.com/v1', 'Mouse', { ...byName, resource: 'mice', namespace: 'object.metadata.name' }),
+        kind('apps/v1', 'Deployment', { ...byKey, allNamespaces: true }),
+        kind('v1', 'ServiceAccount', { refs: "[{'namespace': 'a', 'name': 'b'}]" }),
+        kind('v1', 'Node', byName),
+        kind('v1', 'ConfigMap', { ...byName, cluster: 'hub' }),
+      ],
+    },
+    { targets: kind('v1', 'Secret', { cluster: 'hub' }), owners: [kind('v1', 'Namespace', byName)] },
+    { targets: kind('rbac.authorization.k8s.io/v1', 'ClusterRoleBinding'), ...expire },
+    { targets: kind('v1', 'Namespace'), ...expire },
+  ].map((rule, index) => ({ name: `rule-${index}`, ...rule }));
+  const builtIns = [
+    ...BUILT_INS.map(({ name }) => [name]),
+    ['unmanaged-pods', { evict: false }],
+    ['antrea-multicluster', { leaderCluster: 'hub', teardown: false }],
+    ['antrea-multicluster', { leaderCluster: 'local' }],
+    ['landscaper-deployer', { namespace: 'deployers', deployItemCluster: 'hub', keepPods: true, deployerId: 'a' }],
+    ['ttl', { includeResources: ['jobs.batch', 'pods.', 'widgets', 'things.example.com'] }],
+    ['ttl', { includeResources: ['namespaces'], warnBefore: '1h' }],
+    ['ttl', { excludeResources: ['namespaces'] }],
+    ['finished-jobs', { keepLast: 2 }],
+  ].map(([use, options]) => ({ use, with: options }));
+  const named = { include: ['shop', 'kube-system', 'team-a', 'ops'], exclude: ['team-?'] };
+
+  async function expectAgreement(config) {
+    const whole = { apiVersion: 'gleaner/v1', clusters: { hub: { context: 'hub' } }, ...config };
+    const manifests = await render({ config: whole });
+    const { collectors } = parseConfig(JSON.stringify(whole), 'values');
+    for (const role of ['scheduler', 'worker']) {
+      const grants = collectors
+        .flatMap((configured) => collectorGrants(configured, collectorNeeds(configured.collector), [role]))
+        .concat(ownGrants([role], 'ops'))
+        .filter(({ cluster }) => cluster === 'local');
+      const own = manifests.filter(({ metadata }) => metadata.name === `ops:gleaner-${role}`);
+      expect(rightsIn(own)).toEqual(rightsIn(rbacManifests(grants, 'any', [])));
+    }
+  }
+
+  test.each([...builtIns, ...rules].map((entry) => [entry.use ?? entry.name, JSON.stringify(entry.with ?? {}), entry]))(
+    'for %s %s',
+    async (_, __, entry) => {
+      await expectAgreement({ collectors: [entry] });
+      await expectAgreement({ defaults: { namespaces: { ...named, selector: 'team' } }, collectors: [entry] });
+    },
+  );
+
+  test.each([
+    { dryRun: true, collectors: [{ use: 'ttl', dryRun: false }] },
+    {
+      defaults: { dryRun: true, watch: false },
+      collectors: [{ use: 'cilium-endpoints' }, { use: 'etcd-operator', dryRun: false, watch: true }],
+    },
+    {
+      defaults: { namespaces: named },
+      collectors: [
+        { use: 'ttl', namespaces: { exclude: [] } },
+        { use: 'finished-jobs', namespaces: { include: ['a*'] } },
+      ],
+    },
+    {
+      defaults: { namespaces: { selector: 'team' } },
+      collectors: [{ use: 'landscaper-deployer' }, { ...rules[2], namespaces: { selector: '' } }],
+    },
+    { collectors: [{ use: 'finished-pods' }, { use: 'etcd-operator', namespaces: named }] },
+    { collectors: [] },
+  ])('for the settings %#', expectAgreement);
+});
+
+test('helm lint has no objection, and the versions are those of the package', async () => {
+  expect(await helm(['lint', '--strict', CHART])).toContain('0 chart(s) failed');
+  const { version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+  expect(parse(readFileSync(join(CHART, 'Chart.yaml'), 'utf8'))).toMatchObject({ version, appVersion: version });
+});
+
+test("a default install may delete nothing, and does not own Gleaner's state", async () => {
+  const manifests = await render({});
+  expect(rightsIn(manifests).filter((right) => !/^ops (?!delete)\w+ (events|configmaps|leases)/.test(right))).toEqual(
+    [],
+  );
+  expect(ofKind(manifests, 'ConfigMap').map(({ metadata }) => metadata.name)).toEqual(['gleaner-config']);
+});
+
+test('with existing Secrets it renders the same every time, and makes no Secret', async () => {
+  const values = { admin: { existingSecret: 'mine', existingSecretKey: 'token' }, redis: { existingSecret: 'mine' } };
+  const manifests = await render(values);
+  expect(await render(values)).toEqual(manifests);
+  expect(ofKind(manifests, 'Secret')).toEqual([]);
+  expect(envOf(manifests, 'scheduler').GLEANER_ADMIN_TOKEN).toEqual({ name: 'mine', key: 'token' });
+  expect(envOf(manifests, 'redis').REDISCLI_AUTH).toEqual(envOf(manifests, 'worker').GLEANER_REDIS_PASSWORD);
+});
+
+test('an external Redis replaces the bundled one', async () => {
+  const redis = {
+    enabled: false,
+    url: 'rediss://gleaner@redis.example.com',
+    existingSecret: 'mine',
+    sentinelPasswordKey: 'sentinel',
+  };
+  const manifests = await render({ redis });
+  expect(manifests.filter(({ metadata }) => metadata.name.includes('redis'))).toEqual([]);
+  expect(envOf(manifests, 'worker')).toMatchObject({
+    GLEANER_REDIS_URL: redis.url,
+    GLEANER_REDIS_PASSWORD: { name: 'mine', key: 'redis-password' },
+    GLEANER_REDIS_SENTINEL_PASSWORD: { name: 'mine', key: 'sentinel' },
+  });
+});
+
+test("only workers get the archive's storage, and schedulers may have their own kubeconfigs", async () => {
+  const manifests = await render({
+    config: { archive: { url: 'file:///archive/' } },
+    archive: { credentialsSecret: 'aws', existingClaim: 'mine' },
+    kubeconfigs: { hub: { secretName: 'deleter', schedulerSecretName: 'reader' } },
+  });
+  const [worker, scheduler] = ['worker', 'scheduler'].map((role) => JSON.stringify(podOf(manifests, role).spec));
+  for (const name of ['"aws"', '"mine"', '"/archive"', '"deleter"'])
+    expect([worker.includes(name), scheduler.includes(name)]).toEqual([true, false]);
+  expect(scheduler).toContain('"reader"');
+  expect(ofKind(manifests, 'PersistentVolumeClaim')).toEqual([]);
+});
+
+test('pods roll for a change that needs a restart, and for no other', async () => {
+  const pod = async (config) => podOf(await render({ config }), 'scheduler');
+  const before = await pod({});
+  expect(await pod({ collectors: [{ use: 'ttl' }] })).toEqual(before);
+  expect(await pod({ leaderElection: { retryPeriod: '1s' } })).not.toEqual(before);
+});
+
+test('KEDA and the monitoring objects refer to what the chart and the code have', async () => {
+  const manifests = await render({
+    worker: { autoscaling: { mode: 'keda', prometheusUrl: 'http://prometheus:9090' } },
+    monitoring: { serviceMonitor: true, alerts: true, dashboard: true, labels: { release: 'prometheus' } },
+  });
+  const file = (name) => readFileSync(join(CHART, 'files', name), 'utf8');
+  const [{ spec: scaled }] = ofKind(manifests, 'ScaledObject');
+  const target = ofKind(manifests, 'Deployment').find(({ metadata }) => metadata.name === scaled.scaleTargetRef.name);
+  expect([target.spec.template.spec.containers[0].name, target.spec.replicas]).toEqual(['worker', undefined]);
+  expect(scaled.triggers[0].metadata.query).toBe('max(gleaner_queue_jobs{namespace="ops",state="waiting"})');
+  expect(ofKind(manifests, 'PrometheusRule')).toMatchObject([
+    { metadata: { labels: { release: 'prometheus' } }, spec: parse(file('alerts.yaml')) },
+  ]);
+  expect(ofKind(manifests, 'ConfigMap').map(({ data }) => data['gleaner.json'])).toContain(file('dashboard.json'));
+  const [{ spec: monitor }] = ofKind(manifests, 'ServiceMonitor');
+  const scraped = ofKind(manifests, 'Service').filter(({ spec }) => spec.ports[0].name === monitor.endpoints[0].port);
+  expect(scraped.map(({ metadata }) => metadata.labels['app.kubernetes.io/component']).sort()).toEqual(
+    monitor.selector.matchExpressions[0].values,
+  );
+  for (const { metadata } of scraped) expect(metadata.labels).toMatchObject(monitor.selector.matchLabels);
+});
+
+test('the longest release name still gives valid names that say the role', async () => {
+  const manifests = await render({}, { release: 'a'.repeat(53) });
+  const names = [...ofKind(manifests, 'Deployment'), ...ofKind(manifests, 'StatefulSet')].map(
+    ({ metadata }) => metadata.name,
+  );
+  expect(names.sort()).toEqual(
+    [/^.{1,44}-redis$/, /^.{1,44}-scheduler$/, /^.{1,44}-worker$/].map((name) => expect.stringMatching(name)),
+  );
+});
+
+test.each([
+  [{ wroker: {} }, /wroker/],
+  [{ config: { collectors: [{ use: 'tll' }] } }, /collectors\/0\/use/],
+  [{ config: { collectors: [{ use: 'ttl', with: { includeResource: ['pods'] } }] } }, /includeResource/],
+  [{ config: { collectors: [{ name: 'a', targets: { apiVersion: 'v1', kind: 'Pod', selecter: 'a' } }] } }, /selecter/],
+  [{ config: { defaults: { minAge: 5 } } }, /minAge/],
+  [{ redis: { enabled: false } }, /set redis.url/],
+  [{ redis: { url: 'redis://elsewhere' } }, /also set redis.enabled=false/],
+  [{ redis: { enabled: false, url: 'redis://:hunter2@elsewhere' } }, /holds a password/],
+  [{ worker: { autoscaling: { mode: 'keda' } } }, /needs prometheusUrl/],
+  [{ ingress: { enabled: true } }, /needs ingress.host/],
+])('the values %j are refused', (values, cause) => expect(render(values)).rejects.toThrow(cause));
