@@ -1,0 +1,68 @@
+name: Release
+
+on:
+  push:
+    tags: ['v*']
+
+permissions:
+  contents: read
+
+jobs:
+  ci:
+    uses: ./.github/workflows/ci.yaml
+
+  publish:
+    needs: ci
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    environment: release
+    permissions:
+      contents: write
+      packages: write
+      id-token: write
+    steps:
+      - uses: actions/checkout@v5
+        with: { persist-credentials: false }
+      - uses: actions/setup-node@v5
+        with: { node-version: '24', package-manager-cache: false }
+      - uses: azure/setup-helm@v4
+      - uses: docker/setup-qemu-action@v3
+      - uses: docker/setup-buildx-action@v3
+
+      - name: Check that the tag is the package's version
+        run: |
+          version=$(node -p "require('./package.json').version")
+          test "$GITHUB_REF_NAME" = "v$version"
+          {
+            echo "VERSION=$version"
+            echo "IMAGE=ghcr.io/${GITHUB_REPOSITORY,,}"
+          } >> "$GITHUB_ENV"
+
+      - name: Pack the npm package and the chart
+        run: |
+          npm ci
+          npm pkg set repository.type=git "repository.url=git+$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
+          npm pack --pack-destination "$RUNNER_TEMP"
+          sed -i "s|^  repository: gleaner$|  repository: $IMAGE|" charts/gleaner/values.yaml
+          helm package charts/gleaner --destination "$RUNNER_TEMP"
+
+      - uses: docker/login-action@v3
+        with:
+          registry: ghcr.io
+          username: ${{ github.actor }}
+          password: ${{ github.token }}
+      - uses: docker/build-push-action@v6
+        with:
+          context: .
+          platforms: linux/amd64,linux/arm64
+          tags: ${{ env.IMAGE }}:${{ env.VERSION }}
+          push: true
+          provenance: true
+          sbom: true
+      - run: helm push "$RUNNER_TEMP/gleaner-$VERSION.tgz" "oci://$IMAGE/charts"
+
+      # Through npm's trusted publishing, so that no token is stored.
+      - run: npm publish "$RUNNER_TEMP/kube-gleaner-$VERSION.tgz"
+      - run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes "$RUNNER_TEMP"/*gleaner-*.tgz config.schema.json
+        env:
+          GH_TOKEN: ${{ github.token }}
