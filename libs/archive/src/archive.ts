@@ -55,7 +55,8 @@ export class ObjectArchive implements Archive {
   async store(entry: ArchiveEntry): Promise<{ discard(): Promise<void> }> {
     const path = newPath(entry);
     await this.using('write to', (store) => store.put(path, encodeEntry(entry, this.keyring)));
-    return { discard: () => this.using('write to', (store) => store.remove(path)) };
+    // A closure made here would keep the whole object in memory until its batch ends.
+    return { discard: this.discard.bind(this, path) };
   }
 
   async prune(now: number): Promise<number> {
@@ -73,6 +74,10 @@ export class ObjectArchive implements Archive {
 
   async read(path: string): Promise<Decoded> {
     return decodeEntry(await this.using('read', (store) => store.get(path)), this.keyring);
+  }
+
+  private discard(path: string): Promise<void> {
+    return this.using('write to', (store) => store.remove(path));
   }
 
   private lacksKeyFor(resource: Resource): boolean {

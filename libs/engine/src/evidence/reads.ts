@@ -74,7 +74,11 @@ export async function readList(
     const { resources, unavailable } = await expandKinds(cluster, kind);
     if (unavailable[0]) throw unavailable[0];
     const wanted = resources.filter((resource) => resource.namespaced || places.includes(EVERYWHERE));
-    await mapLimit(wanted, 4, (resource) => list(resource, false));
+    // What a verdict most depends on is read last, and so is freshest: whole objects, and of those the core kinds.
+    const whole = wanted.filter((resource) => readsWhole(source.spec, resource)).reverse();
+    for (const phase of [wanted.filter((resource) => !whole.includes(resource)), whole]) {
+      await mapLimit(phase, 4, (resource) => list(resource, false));
+    }
   } else if (bound.resource) {
     await list(bound.resource, true);
   }
