@@ -60,3 +60,7 @@ test.each([
 ])('%s needs more than the metadata: %s', (expression, expected) => {
   expect(new Query(expression).readsPastMetadata).toBe(expected);
 });
+
+test("a field that only a hook's context had is refused", () => {
+  expect(() => new Query('!(_context.in_use)')).toThrow('_context has no in_use');
+});

@@ -7,9 +7,11 @@ import {
   type JSONValue,
 } from '@jmespath-community/jmespath';
 import { isList, isRecord } from '#engine';
+import { claimContext } from './claims.js';
 
 type Node = ReturnType<typeof compile>;
 
+const CONTEXT_FIELDS = Object.keys(claimContext('unused'));
 const DIALECT = { enable_legacy_literals: true };
 
 function ordered(operator: string, left: unknown, right: unknown): boolean | null {
@@ -102,7 +104,7 @@ export class Query {
   readonly readsPastMetadata: boolean;
   private readonly tree: Node;
 
-  /** Throws for bad syntax and for an unknown function. */
+  /** Throws for bad syntax, an unknown function and an unknown field of `_context`. */
   constructor(text: string) {
     this.tree = compile(text, DIALECT);
     const tokens = tokenize(text, DIALECT).map(({ type, value }): { type: string; value: unknown } => ({
@@ -112,6 +114,11 @@ export class Query {
     tokens.forEach(({ type, value }, index) => {
       const isCall = type === 'UnquotedIdentifier' && tokens[index + 1]?.type === 'Lparen';
       if (isCall && !isRegistered(String(value))) throw new Error(`unknown function ${String(value)}()`);
+      // Such a field came from a hook. As null it would make `!(_context.in_use)` true for everything.
+      const field = value === '_context' && tokens[index + 1]?.type === 'Dot' ? tokens[index + 2] : undefined;
+      if (field?.type.endsWith('Identifier') && !CONTEXT_FIELDS.includes(String(field.value))) {
+        throw new Error(`_context has no ${String(field.value)}, only ${CONTEXT_FIELDS.join(' and ')}`);
+      }
     });
     const fields = tokens.some(({ type }) => type === 'Root') ? [ANY_FIELD] : fieldsRead(this.tree);
     this.readsContext = fields.includes('_context') || fields.includes(ANY_FIELD);
