@@ -18,6 +18,8 @@ import {
   referenceTo,
   secret,
 } from '../support/objects.js';
+import { run } from '../support/processes.js';
+import { program } from '../support/programs.js';
 import { FaultProxy } from '../support/proxy.js';
 import { LocalRedis } from '../support/redis.js';
 import { Service } from '../support/service.js';
@@ -283,6 +285,26 @@ describe('restoring', () => {
     expect(exported.sort()).toEqual(['on', '\u009b2J']);
     expect(stdout).not.toContain('\u009b');
     expect(await cluster.audit.writes(since)).toEqual([]);
+  });
+
+  test('kubectl reads an export back unchanged', async () => {
+    const texts = ['on', 'y', '0755', '0o17', '0X1F', '1e3', '1_000', '<<', '~', '', ' a\nb \n\n', '\u009b'];
+    const maps = await api.createAll(
+      texts.map((text, index) => configMap(ns, `map-${index}`, { ...expired, data: { '0o17': text, no: text } })),
+    );
+    const { stdout: input } = await command('restore', '--sweep', (await sweep()).report.sweep, '-o', 'yaml');
+    const args = [
+      '--kubeconfig',
+      cluster.kubeconfig(),
+      '--cache-dir',
+      cluster.folder,
+      'create',
+      '--validate=false',
+      '-f',
+      '-',
+    ];
+    expect(await run(program('kubectl'), args, { input })).toMatchObject({ code: 0, stderr: '' });
+    for (const map of maps) expect((await api.get(map)).data).toEqual(map.data);
   });
 
   test('refuses another cluster, even at the same URL', async () => {

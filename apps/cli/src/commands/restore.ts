@@ -1,8 +1,6 @@
-import { stringify } from 'yaml';
 import { restore, type ObjectArchive, type RestoreOptions, type Selection } from '#archive';
 import { ConfigError, loadConfig } from '#config';
 import { parseDuration, type Clusters } from '#engine';
-import type { KubeObject } from '#kube';
 import { printable } from '#telemetry';
 import { checkedNamespace } from '../../../service/src/environment.js';
 import { configPath, singleNamespace } from '../choice.js';
@@ -10,6 +8,7 @@ import { connect } from '../connection.js';
 import { EXIT, type ExitStatus } from '../exit.js';
 import type { Flags } from '../flags.js';
 import { parseObjectArgument, resolveKind } from '../object-argument.js';
+import { printManifest } from '../output/manifest.js';
 import { printJson } from '../output/print.js';
 import { Progress } from '../output/progress.js';
 import { printRestored, printSweeps, sweepsIn } from '../output/restored.js';
@@ -36,16 +35,6 @@ async function selectionOf(flags: Flags, argument: string | undefined, clusters:
   const resource = await resolveKind(cluster, kind);
   const namespaces = resource.namespaced ? [singleNamespace(flags) ?? cluster.access.namespace] : undefined;
   return { ...selection, namespaces, object: { kind: resource, name } };
-}
-
-/** As YAML 1.1, which kubectl reads: there a bare `on` or `0755` is not text. */
-function printManifest(manifest: KubeObject): void {
-  const text = stringify(manifest, { version: '1.1', lineWidth: 0, aliasDuplicateObjects: false });
-  const isPlain = text.split('\n').every((line) => printable(line) === line);
-  // JSON is YAML too, and can spell out what must not reach a terminal.
-  process.stdout.write('---\n');
-  if (isPlain) process.stdout.write(text);
-  else printJson(manifest);
 }
 
 async function listSweeps(archive: ObjectArchive, flags: Flags): Promise<ExitStatus> {
