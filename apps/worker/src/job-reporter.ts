@@ -51,7 +51,9 @@ export class JobReporter {
     return this.flushing.run(async () => {
       const records = this.pending;
       this.pending = [];
-      job.progress(this.progress);
+      const { done, stale } = this.progress;
+      // Bull Board draws the field `progress` as a percentage.
+      job.progress({ ...this.progress, progress: done > 0 ? Math.floor((100 * done) / stale) : undefined });
       const lines = records
         .slice(0, Math.max(0, MOST_LOG_LINES - this.logged))
         .map(({ outcome, kind, namespace, name, reason }) =>

@@ -15,11 +15,12 @@ function relative(time: string | null | undefined, now: string): string {
 function collectorRow(collector: CollectorStatus, now: string): Cell[] {
   const { name, status, summary, running, lastSweep, nextSweepAt, notes } = collector;
   const { scanned = '-', outcomes } = lastSweep ?? {};
+  const next = status === 'held' ? 'on approval' : relative(nextSweepAt, now);
   return [
     name,
     coloured(status),
     relative(lastSweep?.finishedAt, now),
-    running ? `running, ${running.finishedJobs}/${running.jobs} jobs` : relative(nextSweepAt, now),
+    running ? `running, ${running.finishedJobs}/${running.jobs} jobs` : next,
     scanned,
     outcomes ? outcomes.deleted + outcomes.terminating : '-',
     outcomes?.kept ?? '-',
