@@ -196,7 +196,9 @@ test('Bull Board shows why a job failed, retries it, and needs no other host', a
 
   await api.patch(configMap(broken, 'present'), { data: { state: 'active' } });
   await api.create(tenantSecret(broken, 'leftover', 'gone'));
-  await press(page, 'Retry');
+  // Its buttons are icons without names. The question then shows that this was the right one.
+  await page.locator('[class^=jobActions] button').first().click();
+  await page.getByText('want to retry this job?').waitFor();
   await press(page, 'Confirm');
   await waitFor('the retried job to delete', () => service.logs('deleted').some(({ name }) => name === 'leftover'));
   expect(await api.names(SECRET, broken)).toEqual(['live']);
