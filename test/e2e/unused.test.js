@@ -13,6 +13,7 @@ import {
 } from '../support/litter.js';
 import { configMap, EVENT, installCrds, newNamespace, object, pod, referenceTo, secret } from '../support/objects.js';
 import { FaultProxy } from '../support/proxy.js';
+import { waitFor } from '../support/wait.js';
 
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration';
 let cluster, api, ns, proxy;
@@ -221,6 +222,30 @@ test('a kind that cannot be read is doubt', async () => {
   expect(reasons.idle).toContain('in doubt: may not list clusterwidgets');
 });
 
+test('an aggregated API without a backend is doubt for unused, while ttl goes on', async () => {
+  const apiService = of('apiregistration.k8s.io/v1', 'APIService', undefined, 'v1.broken.example.com', {
+    spec: {
+      group: 'broken.example.com',
+      version: 'v1',
+      groupPriorityMinimum: 1,
+      versionPriority: 1,
+      service: { namespace: ns, name: 'absent' },
+    },
+  });
+  const accept = 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList';
+  const isStale = async () => JSON.stringify(await api.must('GET', '/apis', undefined, { accept })).includes('"Stale"');
+  await api.createAll([apiService, secret(ns, 'expired', { annotations: EXPIRED })]);
+  try {
+    await waitFor('discovery to show it', isStale);
+    expect((await run('sweep', 'unused-secrets')).reasons.expired).toContain('broken.example.com/v1 is unavailable');
+    const { collector, outcomes } = await run('sweep', 'ttl');
+    expect([collector.status, outcomes]).toEqual(['failed', { expired: 'deleted' }]);
+  } finally {
+    await api.delete(apiService);
+    await waitFor('discovery to drop it', async () => !(await isStale()));
+  }
+});
+
 test('a use that begins after the first look is seen by the second', async () => {
   await api.createAll(secrets('go', 'wanted'));
   const late = () => api.create(workload('CronJob', ns, 'late', { pod: pulling('wanted') }));
@@ -228,6 +253,8 @@ test('a use that begins after the first look is seen by the second', async () =>
   const { outcomes, reasons } = await run('sweep', 'unused-secrets');
   expect(outcomes).toEqual({ go: 'deleted', wanted: 'kept' });
   expect(reasons.wanted).toBe(`it is used by CronJob ${ns}/late (at the second look)`);
+  const lists = proxy.seen.filter(({ verb }) => verb === 'list').map(({ resource }) => resource);
+  expect(lists.lastIndexOf('pods')).toBeGreaterThan(lists.lastIndexOf('secrets'));
 });
 
 test('explain names what uses an object', async () => {
