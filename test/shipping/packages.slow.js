@@ -21,7 +21,7 @@ let cluster, redis;
 async function shell(command, cwd) {
   // As in a user's terminal: without what "npm run" adds.
   const env = Object.fromEntries(
-    Object.entries(cleanEnvironment()).filter(
+    Object.entries(process.env).filter(
       ([name]) => !/^npm_(package|lifecycle|command|config_(local_)?prefix)/.test(name),
     ),
   );
