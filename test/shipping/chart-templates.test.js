@@ -61,7 +61,12 @@ describe('the chart grants each role exactly what libs/rbac does', () => {
     const { collectors } = parseConfig(JSON.stringify(whole), 'values');
     for (const role of ['scheduler', 'worker']) {
       const grants = collectors
-        .flatMap((configured) => collectorGrants(configured, collectorNeeds(configured.collector), [role]))
+        .flatMap((configured) =>
+          collectorGrants(configured, collectorNeeds(configured.collector), {
+            roles: [role],
+            archiving: 'archive' in config,
+          }),
+        )
         .concat(ownGrants([role], 'ops'))
         .filter(({ cluster }) => cluster === 'local');
       const own = manifests.filter(({ metadata }) => metadata.name === `ops:gleaner-${role}`);
@@ -95,6 +100,7 @@ describe('the chart grants each role exactly what libs/rbac does', () => {
       collectors: [{ use: 'landscaper-deployer' }, { ...rules[2], namespaces: { selector: '' } }],
     },
     { collectors: [{ use: 'finished-pods' }, { use: 'etcd-operator', namespaces: named }] },
+    { archive: { url: 's3://bucket' }, collectors: [{ use: 'ttl' }] },
     { collectors: [] },
   ])('for the settings %#', expectAgreement);
 });

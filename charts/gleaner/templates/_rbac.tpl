@@ -37,6 +37,7 @@ Takes (list $ role). Gives JSON: `grants` as namespace ("*" for the cluster) -> 
 {{- end -}}
 {{- $holds := dict
   "deleting" (not (or $config.dryRun (dig "dryRun" (dig "dryRun" false $defaults) $entry)))
+  "archiving" (not (empty $config.archive))
   "watching" (dig "watch" (dig "watch" true $defaults) $entry)
   "selecting" (ne "" (dig "namespaces" "selector" (dig "namespaces" "selector" "" $defaults) $entry))
   "unlisted" $unlisted -}}

@@ -2,9 +2,9 @@ import { mapLimit } from '#async';
 import { LOCAL, Prepared, type Clusters, type ConfiguredCollector, type DeclaredKind, type Status } from '#engine';
 import { sameKind, type Resource } from '#kube';
 import { messageOf } from '#telemetry';
-import { collectorGrants, describeGrant, distinct, type Grant } from './grants.js';
+import { collectorGrants, describeGrant, distinct, type Audience, type Grant } from './grants.js';
 import { guessResource } from './kinds.js';
-import { CLUSTER_WIDE, collectorNeeds, type Need, type Resolve, type Role } from './needs.js';
+import { CLUSTER_WIDE, collectorNeeds, type Need, type Resolve } from './needs.js';
 
 export interface Readiness {
   status: Exclude<Status, 'held'>;
@@ -61,12 +61,12 @@ function liveNeeds({ configured: { collector }, targets, sources }: Prepared): N
 /** Whether a collector's kinds are installed, and whether these credentials may do all that it needs. */
 export async function checkCollector(
   configured: ConfiguredCollector,
-  roles: readonly Role[],
+  audience: Audience,
   clusters: Clusters,
 ): Promise<Readiness> {
   const prepared = await Prepared.for(configured, clusters).catch((error: unknown) => ({ failed: messageOf(error) }));
   const needs = prepared instanceof Prepared ? liveNeeds(prepared) : collectorNeeds(configured.collector);
-  const rights = await checkGrants(collectorGrants(configured, needs, roles), clusters);
+  const rights = await checkGrants(collectorGrants(configured, needs, audience), clusters);
   if ('failed' in prepared) return { ...rights, status: 'failed', reason: prepared.failed };
   if ('skipped' in prepared && rights.status === 'ok')
     return { ...rights, status: 'skipped', reason: prepared.skipped };

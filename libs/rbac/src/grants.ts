@@ -12,6 +12,12 @@ export interface Grant extends Pick<Need, 'group' | 'resource' | 'name' | 'becau
   collector?: string;
 }
 
+/** Whose rights are meant, and whether the config has an archive. */
+export interface Audience {
+  roles: readonly Role[];
+  archiving: boolean;
+}
+
 function spread(need: Need, roles: readonly Role[], namespaces: readonly string[], collector?: string): Grant[] {
   const { cluster, group, resource, name, because } = need;
   if (!need.roles.some((role) => roles.includes(role))) return [];
@@ -28,11 +34,12 @@ export function ownGrants(roles: readonly Role[], home: string): Grant[] {
 export function collectorGrants(
   configured: ConfiguredCollector,
   needs: readonly Need[],
-  roles: readonly Role[],
+  { roles, archiving }: Audience,
 ): Grant[] {
   const { listed, selector } = new NamespaceScope(configured);
   const holds: Record<Condition, boolean> = {
     deleting: !configured.settings.dryRun,
+    archiving,
     watching: configured.settings.watch,
     selecting: selector !== '',
     unlisted: listed === undefined,

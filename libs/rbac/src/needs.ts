@@ -24,6 +24,7 @@ export type Condition =
   /** It is no dry run. */
   | 'deleting'
   | 'watching'
+  | 'archiving'
   /** Its namespaces are chosen by a label selector. */
   | 'selecting'
   /** Its namespaces are not all named, so it works across the cluster. */
@@ -84,8 +85,11 @@ function toSweep(subject: Subject, { evict, finalizer }: NonNullable<TargetKind[
   const eviction = { ...subject, resource: `${subject.resource}/eviction` };
   return [
     need(subject, SERVICE, ['list']),
-    // To archive it, and to learn what became of a delete that got no answer.
-    need(subject, ['worker'], ['get']),
+    // To archive it, and to learn what became of a delete that got no answer. A wildcard `get` also opens
+    // subresources such as pods/exec, which only the first is worth.
+    subject.resource === '*'
+      ? need(subject, ['worker'], ['get'], 'archiving', 'deleting')
+      : need(subject, ['worker'], ['get']),
     need(evict ? eviction : subject, ['worker'], [evict ? 'create' : 'delete'], 'deleting'),
     ...(finalizer === undefined ? [] : [need(subject, ['worker'], ['patch'], 'deleting')]),
     need(subject, ['restore'], ['get', 'create']),

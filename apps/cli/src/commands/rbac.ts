@@ -52,11 +52,12 @@ export function rbac(flags: Flags): Promise<ExitStatus> {
   if (user !== undefined) subjects.push({ kind: 'User', name: user });
 
   const roles = chosenRoles(flags);
+  const audience = { roles, archiving: config.archive !== undefined };
   const home = checkedNamespace(variable('GLEANER_NAMESPACE') ?? account?.namespace ?? contextNamespace(flags));
   const onlyNamespaces = flags.namespace?.map(checkedNamespace);
   const all = config.collectors
     .flatMap((configured) =>
-      collectorGrants({ ...configured, onlyNamespaces }, collectorNeeds(configured.collector), roles),
+      collectorGrants({ ...configured, onlyNamespaces }, collectorNeeds(configured.collector), audience),
     )
     .concat(ownGrants(roles, home));
   const grants = all.filter((grant) => grant.cluster === cluster);

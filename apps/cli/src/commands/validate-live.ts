@@ -16,9 +16,10 @@ export async function checkLive(flags: Flags, config: Config): Promise<LiveResul
   const { clusters, state } = await connect(flags, config);
   const roles = chosenRoles(flags);
   const own = await checkGrants(ownGrants(roles, state.namespace), clusters);
+  const audience = { roles, archiving: config.archive !== undefined };
   const collectors = [];
   for (const configured of config.collectors) {
-    collectors.push({ name: configured.name, ...(await checkCollector(configured, roles, clusters)) });
+    collectors.push({ name: configured.name, ...(await checkCollector(configured, audience, clusters)) });
   }
   return { ready: [own, ...collectors].every(({ status }) => status !== 'failed'), own, collectors };
 }
