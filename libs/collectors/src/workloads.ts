@@ -1,4 +1,4 @@
-import { defineResource, type Resource } from '#engine';
+import { defineResource, type KubeObject, type OwnerReference, type Resource } from '#engine';
 
 export const JOBS = defineResource('batch/v1', 'Job', 'jobs');
 export const CLAIMS = defineResource('v1', 'PersistentVolumeClaim', 'persistentvolumeclaims');
@@ -16,3 +16,7 @@ export const WORKLOADS: readonly { resource: Resource; template: readonly string
   },
   { resource: defineResource('v1', 'ReplicationController', 'replicationcontrollers'), template: ['spec', 'template'] },
 ];
+
+export function controllerOf({ metadata }: KubeObject): OwnerReference | undefined {
+  return metadata.ownerReferences?.find(({ controller }) => controller);
+}

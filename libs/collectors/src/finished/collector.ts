@@ -18,7 +18,7 @@ import {
 } from '#engine';
 import { defineBuiltIn } from '../built-in.js';
 import { count, duration, mapOf } from '../fields.js';
-import { JOBS } from '../workloads.js';
+import { controllerOf, JOBS } from '../workloads.js';
 import { finishOfJob, finishOfPod, type Finish } from './finish.js';
 
 const options = mapOf({
@@ -41,9 +41,6 @@ interface Finished extends Finish {
   name: string;
   controller: OwnerReference | undefined;
 }
-
-const controllerOf = ({ metadata }: KubeObject): OwnerReference | undefined =>
-  metadata.ownerReferences?.find(({ controller }) => controller);
 
 const belongsTo = ({ kind, name }: OwnerReference): string => `it is left to its controller, ${kind} ${name}`;
 

@@ -16,7 +16,8 @@ import {
 import { defineBuiltIn } from '../built-in.js';
 import { CILIUM_ENDPOINTS } from '../cilium-endpoints/collector.js';
 import { duration, mapOf, selector } from '../fields.js';
-import { controllerOf, RestartHistory } from './restart-history.js';
+import { controllerOf } from '../workloads.js';
+import { RestartHistory } from './restart-history.js';
 
 const options = mapOf({
   selector: selector.default('k8s-app=kube-dns').describe('The pods that Cilium should manage. Empty selects all.'),

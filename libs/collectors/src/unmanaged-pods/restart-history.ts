@@ -1,14 +1,5 @@
-import {
-  formatDuration,
-  PODS,
-  SECOND,
-  Source,
-  timeAt,
-  type Evidence,
-  type KubeObject,
-  type OwnerReference,
-  type Target,
-} from '#engine';
+import { formatDuration, PODS, SECOND, Source, timeAt, type Evidence, type OwnerReference, type Target } from '#engine';
+import { controllerOf } from '../workloads.js';
 
 interface Sibling {
   name: string;
@@ -21,10 +12,6 @@ interface Sibling {
  * this close to a restart counts as a replacement, unless the restart recorded that it was already there.
  */
 const TOO_CLOSE_TO_TELL = 2 * SECOND;
-
-export function controllerOf({ metadata }: KubeObject): OwnerReference | undefined {
-  return metadata.ownerReferences?.find(({ controller }) => controller);
-}
 
 const nameOf = ({ kind, name }: OwnerReference): string => `${kind} ${name}`;
 const podKey = ({ namespace = '', name }: Target): string => `${namespace}/Pod ${name}`;
