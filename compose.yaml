@@ -57,7 +57,7 @@ services:
       retries: 30
 
   jaeger:
-    image: jaegertracing/all-in-one:1.74.0
+    image: jaegertracing/jaeger:2.19.0
     restart: unless-stopped
     ports: ['127.0.0.1:16686:16686']
 

@@ -30,6 +30,7 @@ jobs:
           cache: npm
       # The tests install their servers with it.
       - uses: mamba-org/setup-micromamba@v2
+      - run: sudo apt-get update -qq # for promtool
       - run: npm ci --engine-strict
       - run: .ci/run
 
@@ -42,6 +43,7 @@ jobs:
       - uses: actions/setup-node@v5
         with: { node-version: '24', cache: npm }
       - uses: mamba-org/setup-micromamba@v2
+      - run: sudo apt-get update -qq # for promtool
       - run: npm ci
       - run: npm run test:packages
       - run: docker build --tag gleaner .
