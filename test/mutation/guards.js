@@ -61,8 +61,7 @@ export const GUARDS = [
   guard(
     'a retry looks again',
     `${ENGINE}/dispose/send`,
-    '{ prepaid: true, notAfter }',
-    '{ prepaid: true, notAfter, attempts: 3 }',
+    '{ prepaid: true, ...leave }', '{ prepaid: true, ...leave, attempts: 3 }',
     RACES,
     'an owner that appears before a retry',
   ),

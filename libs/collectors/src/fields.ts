@@ -5,7 +5,9 @@ import { isLabelValue, isNamespaceName, messageOf, parseDuration, parseSelector 
 // The kinds of value that the config file and the built-ins' options are made of.
 
 export function suggestion(wrong: string, known: readonly string[]): string {
-  return known.length === 0 ? 'there are none' : `did you mean "${closest(wrong, known)}"?`;
+  // By edits alone, "cilium" is nearer to "ttl" than to "cilium-endpoints".
+  const longer = known.filter((name) => name.toLowerCase().includes(wrong.toLowerCase()));
+  return known.length === 0 ? 'there are none' : `did you mean "${closest(wrong, longer.length > 0 ? longer : known)}"?`;
 }
 
 /** A map that refuses unknown keys: a misspelt `selector` must not select everything. */

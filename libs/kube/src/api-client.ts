@@ -17,6 +17,8 @@ export interface CallOptions {
   timeoutMs?: number;
   /** On the monotonic clock: the request fails as `late` rather than leave after this. */
   notAfter?: number;
+  /** Asked when the request's turn has come. If it says no, the request fails as `late`. */
+  stillWanted?: () => Promise<boolean>;
   /** Reads are tried three times unless this says otherwise; writes once. */
   attempts?: number;
 }
@@ -59,7 +61,10 @@ export class ApiClient {
         await this.settings.limiter.waitForRequests(1, options.signal);
       }
       try {
-        const send = (): Promise<Reply> => this.observed(call, () => this.transport.send(this.outgoing(call, options)));
+        const send = async (): Promise<Reply> => {
+          if ((await options.stillWanted?.()) === false) throw new KubeError('late', 'too late to send');
+          return this.observed(call, () => this.transport.send(this.outgoing(call, options)));
+        };
         const reply = await (options.urgent ? send() : this.window.run(send));
         if (reply.status >= 300 && reply.status !== 304) throw refusalOf(reply, call, this.settings.name);
         this.window.succeeded();

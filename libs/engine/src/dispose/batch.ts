@@ -9,7 +9,7 @@ import { retryAfterMs } from '../problems.js';
 import { reportOn, type ObjectReport, type Outcome } from '../report.js';
 import { Landmarks } from './landmark.js';
 import { SecondLook } from './second-look.js';
-import { requestsToSend, send, type Sent } from './send.js';
+import { requestsToSend, send, type Leave, type Sent } from './send.js';
 
 export interface DisposalPorts {
   sweep: string;
@@ -30,6 +30,7 @@ export interface Ledger {
 }
 
 const MOST_ATTEMPTS = 4;
+const GATE_VALID_MS = 100;
 const ARCHIVES_AT_ONCE = 4;
 /** A pause is read again after a look that took longer than this. */
 export const BRAKES_FRESH_MS = 1000;
@@ -141,7 +142,8 @@ export class Batch {
         const group = due.splice(0, limiter.burst);
         if (!(await limiter.passGate(group.length, look.isCostly ? COSTLY_LOOK_PATIENCE_MS : 0))) break;
         if (await this.isStopped(BRAKES_FRESH_MS)) break;
-        sending.push(...group.map((nominee) => this.send(nominee, notAfter)));
+        const leave = { notAfter, stillWanted: this.recheckIfDelayed() };
+        sending.push(...group.map((nominee) => this.send(nominee, leave)));
       }
     } finally {
       await Promise.all(sending);
@@ -178,7 +180,15 @@ export class Batch {
     return reservation.granted && this.open.size > 0;
   }
 
-  private send(nominee: Nominee, notAfter: number): Promise<void> {
+  /** Deletes that queue behind slow requests would leave in a bunch, or after a pause. So they ask both again. */
+  private recheckIfDelayed(): () => Promise<boolean> {
+    const passedAt = performance.now();
+    return async () =>
+      performance.now() - passedAt < GATE_VALID_MS ||
+      (!(await this.isStopped(BRAKES_FRESH_MS)) && (await this.cluster.limiter.passGate(1, 0)));
+  }
+
+  private send(nominee: Nominee, leave: Leave): Promise<void> {
     const { cluster, resource, namespace, name, uid } = nominee.target;
     const attributes = {
       'k8s.cluster.name': cluster,
@@ -189,7 +199,7 @@ export class Batch {
       'gleaner.reason': nominee.verdict.reason,
     };
     return inSpan('delete', attributes, async (span) => {
-      const sent = await send(nominee, notAfter);
+      const sent = await send(nominee, leave);
       span.setAttribute('gleaner.result', sent.result);
       if (sent.result === 'error')
         markFailed(span, messageOf(sent.error), sent.error instanceof KubeError ? sent.error.fault : '_OTHER');

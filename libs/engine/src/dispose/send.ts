@@ -1,6 +1,9 @@
 import { isFault, KubeError, remains, type CallOptions, type DeleteOptions } from '#kube';
 import type { Nominee } from '../nominate.js';
 
+/** The conditions under which a delete may still leave. */
+export type Leave = Required<Pick<CallOptions, 'notAfter' | 'stillWanted'>>;
+
 export type Sent =
   | { result: 'deleted' | 'terminating' }
   | { result: 'refused'; objection: string }
@@ -45,10 +48,10 @@ async function remove(nominee: Nominee, call: CallOptions): Promise<'deleted' | 
   );
 }
 
-/** The one place in Gleaner that deletes. It sends once, and not after `notAfter`. */
-export async function send(nominee: Nominee, notAfter: number): Promise<Sent> {
+/** The one place in Gleaner that deletes. It sends once. */
+export async function send(nominee: Nominee, leave: Leave): Promise<Sent> {
   try {
-    return { result: await remove(nominee, { prepaid: true, notAfter }) };
+    return { result: await remove(nominee, { prepaid: true, ...leave }) };
   } catch (error) {
     if (isFault(error, 'absent')) return { result: 'gone' };
     if (isFault(error, 'conflict')) return { result: 'changed' };
