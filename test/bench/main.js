@@ -1,4 +1,4 @@
-// npm run bench [-- --rounds 3 throughput scaling reaction sparse crowded help]
+// npm run bench [-- --rounds 3 throughput scaling reaction sparse crowded failover help]
 import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
 import { setUp } from '../support/set-up.js';

@@ -155,6 +155,33 @@ async function crowded({ cluster }, rounds) {
   };
 }
 
+/** With default timings: from the leader's end until another has led and finished a triggered sweep. */
+async function failover({ cluster, redis }, rounds) {
+  const service = await idleService({ cluster, redis }, 1);
+  const after = (signal) => async () => {
+    const leader = await service.leader();
+    const follower = await service.start('scheduler');
+    // Long enough for the follower to have seen a renewal, and at a different point between two each time.
+    await delay(2000 + Math.random() * 2000);
+    const endedAt = Date.now();
+    leader.signal(signal);
+    await follower.until('leading', () => follower.logs('became the leader').length > 0);
+    await redis.call('sadd', `{gleaner:${service.namespace}}:triggers`, 'bench');
+    const sweep = await follower.until('a sweep', () => follower.logs('sweep finished')[0]);
+    return { seconds: rounded((Date.parse(sweep.time) - endedAt) / 1000) };
+  };
+  const results = await alternate(rounds, { cleanStop: after('SIGTERM'), crash: after('SIGKILL') });
+  await service.stop();
+  const slowest = ({ runs }) => Math.max(...runs);
+  return {
+    ...results,
+    targets: [
+      target('after a clean stop, s', slowest(results.cleanStop), 1),
+      target('after a crash, s', slowest(results.crash), 17),
+    ],
+  };
+}
+
 async function help() {
   const timeOf = (args) => async () => {
     const startedAt = performance.now();
@@ -166,4 +193,4 @@ async function help() {
 }
 
 /** Each group shares one API server. */
-export const GROUPS = [{ help, throughput, scaling, reaction }, { sparse }, { crowded }];
+export const GROUPS = [{ help, failover }, { throughput, scaling, reaction }, { sparse }, { crowded }];

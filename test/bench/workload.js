@@ -92,11 +92,13 @@ export class Workload {
       const { items, metadata } = await this.api.must('GET', `${path}?limit=1`);
       return items.length + (metadata.remainingItemCount ?? 0);
     };
-    const orphans = (await this.api.must('GET', `${ORPHANS}&resourceVersion=0`)).items.length;
-    const [configMaps, pods] = [
-      (await count('/api/v1/configmaps')) - (await count('/api/v1/namespaces/kube-system/configmaps')),
-      await count('/api/v1/pods'),
+    const cached = async (path) => (await this.api.must('GET', `${path}&resourceVersion=0`)).items;
+    const orphans = (await cached(ORPHANS)).length;
+    const foreign = [
+      ...(await cached('/api/v1/configmaps?fieldSelector=metadata.namespace=kube-system')),
+      ...(await cached('/api/v1/configmaps?fieldSelector=metadata.name=gleaner-state')),
     ];
+    const [configMaps, pods] = [(await count('/api/v1/configmaps')) - foreign.length, await count('/api/v1/pods')];
     if (orphans > 0 || configMaps !== this.owned || pods !== this.owned) {
       throw new Error(
         `expected ${this.owned} pods and ConfigMaps and no orphan, but found ${pods}, ${configMaps} and ${orphans}`,

@@ -143,7 +143,7 @@ test('a batch that looks again with one list sees an owner that appeared after t
   await expectOnlyTheFirstSurvives(stage.proxy.once(listOfPods, after(ownerAppears)));
   const reads = stage.proxy.seen.filter(({ resource }) => resource === 'pods');
   expect(reads.map(({ verb }) => verb)).toEqual(['list', 'list']);
-  expect(reads.map(({ query }) => query.resourceVersion)).toEqual([undefined, undefined]);
+  expect(reads.map(({ query }) => query.resourceVersion)).toEqual(['1', undefined]);
 });
 
 describe('people win', () => {

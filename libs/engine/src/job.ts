@@ -48,7 +48,7 @@ async function objectionTo(nomination: Nomination, options: JobOptions): Promise
 
 /** One job of the service: list, diff, guard, look again, delete. */
 export async function runJob(prepared: Prepared, scope: Scope, options: JobOptions): Promise<JobReport> {
-  const nomination = await nominate(prepared, scope, options);
+  const nomination = await nominate(prepared, scope, { ...options, cached: prepared.mayNominateFromCache });
   await applyGrace(nomination, scope, options.marks);
   const { scanned, kept, problems, nominees } = nomination;
   const report = (objects: ObjectReport[], later: unknown[] = []): JobReport => ({

@@ -40,6 +40,8 @@ export interface NominateOptions {
   shared?: SharedReads;
   /** Reports live targets too. */
   showKept?: boolean;
+  /** Set where a second look follows. What is only reported or counted is read consistently. */
+  cached?: boolean;
   signal?: AbortSignal;
   onProgress?: (scanned: number) => void;
 }
@@ -84,7 +86,7 @@ async function listCandidates(
   prepared: Prepared,
   scope: Scope,
   problems: Problems,
-  { signal, onProgress }: NominateOptions,
+  { signal, cached, onProgress }: NominateOptions,
 ): Promise<Candidate[]> {
   const filters = new Map<Cluster, Promise<(namespace: string) => boolean>>();
   // One namespace's job needs no list of Namespaces: the guards read its labels before any delete.
@@ -105,7 +107,7 @@ async function listCandidates(
         'list',
         { ...listAttributes(cluster.name, resource, namespace), 'gleaner.role': 'target' },
         async (span) => {
-          for await (const page of cluster.list(resource, targetQuery(bound, namespace), { signal })) {
+          for await (const page of cluster.list(resource, targetQuery(bound, namespace), { signal, cached })) {
             if (page.restarted) candidates.length = 0;
             const judged = page.items.some((object) => filteredBy(bound, object) !== undefined);
             const admits = judged ? await filterOf(cluster) : undefined;
@@ -131,7 +133,7 @@ async function listCandidates(
 
 /** Lists and judges. It writes nothing. */
 export async function nominate(prepared: Prepared, scope: Scope, options: NominateOptions): Promise<Nomination> {
-  const { archive, shared, showKept, signal } = options;
+  const { archive, shared, showKept, signal, cached } = options;
   const problems = new Problems(prepared);
   if (scope.namespace === undefined) for (const error of prepared.unresolved) problems.add(error, undefined);
 
@@ -155,7 +157,7 @@ export async function nominate(prepared: Prepared, scope: Scope, options: Nomina
     problems: [],
   };
   await inSpan('diff', { 'gleaner.scanned': candidates.length }, async (span) => {
-    await judgeAll(court, candidates, { signal }, (candidate, { verdict, needs, failure }) => {
+    await judgeAll(court, candidates, { signal, cached }, (candidate, { verdict, needs, failure }) => {
       const { target } = candidate;
       if (failure) problems.add(failure, target.namespace ?? '');
       if (verdict.kind === 'stale') stale.push({ ...candidate, verdict, needs });

@@ -72,7 +72,8 @@ async function run(configured: ConfiguredCollector, options: OneShotOptions): Pr
   try {
     const prepared = await Prepared.for(configured, options.clusters);
     if ('skipped' in prepared) return report('skipped', prepared.skipped);
-    nomination = await nominate(prepared, { namespace: undefined }, options);
+    const cached = options.deleting !== undefined && prepared.mayNominateFromCache;
+    nomination = await nominate(prepared, { namespace: undefined }, { ...options, cached });
     const ending = await finish(nomination, options);
     const problems = [...nomination.problems, ...(ending.problems ?? [])];
     const objects = ending.objects.concat(nomination.kept);

@@ -142,6 +142,12 @@ export class Prepared {
     return [...this.bound.values()];
   }
 
+  /** Whether a second look stands behind everything that follows from a nomination. A grace mark has none. */
+  get mayNominateFromCache(): boolean {
+    const { dryRun, grace } = this.configured.settings;
+    return !dryRun && grace === 0;
+  }
+
   get isOneJob(): boolean {
     const { oneJob, pace } = this.configured.collector;
     return oneJob === true || pace !== undefined;

@@ -17,6 +17,7 @@ export interface Survey {
 /** What the API server spends on one small list, in listed objects. */
 const OBJECTS_PER_REQUEST = 40;
 const LISTS_AT_ONCE = 8;
+const PROBES_AT_ONCE = 32;
 
 /** Finds the namespaces that hold candidates of one kind, reading metadata only. */
 class KindSurvey {
@@ -77,7 +78,7 @@ class KindSurvey {
   }
 
   private async probeEach(namespaces: readonly string[], admits: (namespace: string) => boolean): Promise<void> {
-    await mapLimit(namespaces, LISTS_AT_ONCE, (namespace) =>
+    await mapLimit(namespaces, PROBES_AT_ONCE, (namespace) =>
       // Its own job then reports the cause, and the other namespaces go on.
       this.probe(namespace, admits).catch(() => void this.found.add(namespace)),
     );

@@ -14,6 +14,8 @@ export interface CallOptions {
   prepaid?: boolean;
   /** Skips the shared limit, which needs Redis: for the Lease, the brakes and probes. Never for sweeping. */
   urgent?: boolean;
+  /** A list may come from the API server's cache, which spares etcd. It can be stale, so it may only nominate. */
+  cached?: boolean;
   timeoutMs?: number;
   /** On the monotonic clock: the request fails as `late` rather than leave after this. */
   notAfter?: number;

@@ -29,6 +29,8 @@ export interface Page {
 
 const PAGE_BYTES = 2_000_000;
 const MOST_RESTARTS = 2;
+/** Any version will do, as with `resourceVersion=0`. Unlike that, this one does not make the server ignore `limit`. */
+const FROM_CACHE = { resourceVersion: '1', resourceVersionMatch: 'NotOlderThan' };
 
 function isListOf(json: Record<string, unknown>, resource: Resource): boolean {
   if (json.kind === 'PartialObjectMetadataList' || json.kind === `${resource.kind}List`) return true;
@@ -46,7 +48,7 @@ function readPage(
   return { items, metadata: json.metadata, bytes: reply.body.length };
 }
 
-/** A consistent, paged list. It is complete only if the iteration ends without an error. */
+/** A paged list, consistent unless `cached`. It is complete only if the iteration ends without an error. */
 export async function* listPages(
   client: ApiClient,
   resource: Resource,
@@ -66,6 +68,7 @@ export async function* listPages(
         continue: token,
         labelSelector: query.selector,
         fieldSelector: query.fieldSelector,
+        ...(options.cached && token === undefined && restarts === 0 ? FROM_CACHE : {}),
       },
       headers: query.whole ? undefined : acceptMetadata('PartialObjectMetadataList'),
     };

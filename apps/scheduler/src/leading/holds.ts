@@ -47,7 +47,7 @@ export class Holds {
     const { runtime, configured } = this.context;
     const cap = hold.approved ?? 0;
     const rest = count.stale.slice(cap);
-    const reason = `${count.stale.length} objects were stale, and ${cap} were approved`;
+    const reason = `the approval covered ${cap} of ${count.stale.length} stale objects`;
     const next = rest.length > 0 ? { ...newHold(runtime.now(), reason, rest), exempt: sweep } : undefined;
     const period = await this.periods.open(seen, {
       sweep,

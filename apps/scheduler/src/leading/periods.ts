@@ -45,8 +45,9 @@ export class Periods {
 
   /** After an approved sweep, the rest of its period has an ordinary budget. */
   renew(seen: Period): Promise<Period | undefined> {
-    return this.replace(seen, undefined, () => ({
-      changes: {},
+    return this.replace(seen, undefined, ({ hold }) => ({
+      // A job of that sweep that someone retries must not pass the hold again.
+      changes: { hold: hold && { ...hold, exempt: undefined } },
       period: { startedAt: seen.startedAt, sweep: seen.sweep, spent: 0 },
     }));
   }

@@ -110,7 +110,7 @@ export class SweepStarter {
   ): Promise<Ending | undefined> {
     const { configured, runtime, queue, records, term, signal } = this.context;
     const { name: collector, fingerprint, settings } = configured;
-    const { scopes, problems } = await survey(prepared, { signal }, sweep.woken);
+    const { scopes, problems } = await survey(prepared, { signal, cached: true }, sweep.woken);
     if (scopes.length === 0 && problems.length === 1) throw problems[0] ?? new Error('the survey failed');
     if (scopes.length === 0 && problems.length > 0) throw new Error(describeProblems(problems));
     if (settings.grace > 0 && !sweep.woken && problems.length === 0) {
