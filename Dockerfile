@@ -8,7 +8,8 @@ COPY tsconfig.json ./
 COPY apps apps
 COPY libs libs
 RUN npm run build && rm dist/.tsbuildinfo
-RUN npm prune --omit=dev --ignore-scripts --no-audit --no-fund
+# TypeScript is also an optional peer of a dependency, and nothing optional is needed.
+RUN npm prune --omit=dev --omit=optional --ignore-scripts --no-audit --no-fund
 RUN mkdir bin && ln -s ../dist/apps/cli/src/main.js bin/gleaner
 
 FROM ${NODE_IMAGE}
