@@ -329,3 +329,14 @@ describe("by the server's OpenAPI", () => {
     expect(namesWith('would-delete', await run('plan', use))).toEqual(['go']);
   });
 });
+
+test("an admission binding's selector keeps its parameters in every namespace", async () => {
+  const kind = { apiVersion: 'admissionregistration.k8s.io/v1', kind: 'ValidatingAdmissionPolicyBinding' };
+  const paramRef = { selector: { matchLabels: { limits: ns } }, parameterNotFoundAction: 'Deny' };
+  await api.createAll([
+    object(kind, undefined, ns, { spec: { policyName: 'none', validationActions: ['Deny'], paramRef } }),
+    configMap(ns, 'selected', { labels: { limits: ns } }),
+    configMap(ns, 'other', { labels: { limits: 'other' } }),
+  ]);
+  expect((await run('sweep', 'unused-configmaps')).outcomes).toEqual({ selected: 'kept', other: 'deleted' });
+});

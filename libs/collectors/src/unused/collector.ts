@@ -16,12 +16,12 @@ function collectorOf(kind: Resource, fieldSelector?: string): Collector {
   const targets = defineTarget({
     kind,
     fieldSelector,
-    select: (object) => ({ exemption: exemptionOf(object) }),
-    judge({ exemption }, target, evidence) {
+    select: (object) => ({ exemption: exemptionOf(object), labels: object.metadata.labels ?? {} }),
+    judge({ exemption, labels }, target, evidence) {
       if (exemption !== undefined) return live(exemption);
-      const using = users.of(target, 'use', evidence);
+      const using = users.of(target, labels, 'use', evidence);
       if (using.length > 0) return live(`it is used by ${some(using)}`);
-      const mentioning = users.of(target, 'mention', evidence);
+      const mentioning = users.of(target, labels, 'mention', evidence);
       if (mentioning.length > 0) return live(`its name appears in ${some(mentioning)}`);
       return stale('it is unused: no pod, pod template or other object names it');
     },

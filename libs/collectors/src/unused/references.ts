@@ -83,14 +83,20 @@ const role: Reader = (object, { wanted, home, use }) => {
 
 /** In place of a name: every object of the namespace. */
 export const EVERY_NAME = '*';
+/** In place of a name: every object with this label. */
+export const labelled = (key: string, value: string): string => `${key}=${value}`;
 
 /** A binding whose parameters are missing can refuse every write that its policy matches. */
 const policyBinding: Reader = (object, { wanted, use }) => {
   const ref = valueAt(object, 'spec', 'paramRef');
+  const namespace = stringAt(ref, 'namespace') || ANYWHERE;
   const name = stringAt(ref, 'name');
-  if (name) use(stringAt(ref, 'namespace') || ANYWHERE, name);
-  else if (ref && wanted.kind === 'ConfigMap' && stringAt(ref, 'namespace'))
-    use(stringAt(ref, 'namespace') ?? '', EVERY_NAME);
+  if (name) use(namespace, name);
+  if (!ref || name || wanted.kind !== 'ConfigMap') return;
+  // Whatever a selector matches has its first label. One without labels may match anything.
+  const labels = valueAt(ref, 'selector', 'matchLabels');
+  const [label] = Object.entries(isRecord(labels) ? labels : {});
+  use(namespace, label ? labelled(label[0], String(label[1])) : EVERY_NAME);
 };
 
 const READERS = new Map<string, Reader>([

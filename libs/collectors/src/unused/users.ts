@@ -10,7 +10,7 @@ import {
 } from '#engine';
 import { CLAIMS } from '../workloads.js';
 import { ANYWHERE } from './mentions.js';
-import { EVERY_NAME, findReferences, refersPastMetadata } from './references.js';
+import { EVERY_NAME, findReferences, labelled, refersPastMetadata } from './references.js';
 import { claimOf, fillIn, templatesOfClass, type Claim, type SecretName } from './storage.js';
 
 /** An object that names at least one ConfigMap or Secret. Nothing of its content is kept but those names. */
@@ -51,8 +51,9 @@ export class Users {
   }
 
   /** The objects that name a target in a known field (`use`), or in any other string (`mention`). */
-  of({ namespace = '', name, uid }: Target, how: How, evidence: Evidence): string[] {
-    const keys = [keyOf(how, namespace, name), keyOf(how, ANYWHERE, name), keyOf(how, namespace, EVERY_NAME)];
+  of({ namespace = '', name, uid }: Target, labels: Record<string, string>, how: How, evidence: Evidence): string[] {
+    const names = [name, EVERY_NAME, ...Object.entries(labels).map((label) => labelled(...label))];
+    const keys = names.flatMap((each) => [keyOf(how, namespace, each), keyOf(how, ANYWHERE, each)]);
     const users = keys.flatMap((key) => evidence.find(this.source, undefined, key));
     if (how === 'use') {
       for (const storageClass of evidence.find(this.source, undefined, TEMPLATED_CLASSES)) {
