@@ -1,6 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { clockOffBy, LIES } from '../support/faults.js';
-import { endpoint, LEASE, object, pod } from '../support/objects.js';
+import { endpoint, installCrds, LEASE, object, pod } from '../support/objects.js';
+import { dnsPod } from '../support/operators/cilium.js';
+import { deployerPod, deployItem, labelsOf } from '../support/operators/landscaper.js';
 import { CILIUM, useStage } from '../support/stage.js';
 import { latch, waitFor } from '../support/wait.js';
 
@@ -8,49 +10,68 @@ const stage = useStage();
 const leaderElection = { leaseDuration: '4s', renewDeadline: '3s', retryPeriod: '500ms' };
 const throughProxy = () => ({ env: { KUBECONFIG: stage.proxy.kubeconfig() } });
 
-test('a worker that is killed after each kind of write leaves nothing undone, and nothing done twice', async () => {
-  const writes = {
-    budget: { verb: 'update', name: 'gleaner-state' },
-    delete: { verb: 'delete' },
-    event: { verb: 'create', resource: 'events' },
-  };
-  await stage.orphans(8);
-  const service = await stage.service(
-    stage.config({ every: '1h', maxDeletes: 8 }, { rateLimit: { deletesPerSecond: 4 } }),
-  );
-  await service.start('scheduler');
-  for (const write of Object.values(writes)) {
-    const started = latch();
-    stage.proxy.once(write, async (exchange) => {
-      await exchange.fetch();
-      await (await started.opened).stop('SIGKILL');
-      exchange.drop();
-    });
-    const worker = await service.start('worker', { ...throughProxy(), ready: false });
-    started.open(worker);
-    expect(await worker.exited).toBe('SIGKILL');
-  }
-  await service.start('worker');
-  expect((await service.sweeps(1))[0].status).toBe('ok');
-  await service.sweepNow(CILIUM);
-  expect(await stage.left()).toEqual(['live']);
-  expect(await stage.cluster.audit.deletes(stage.since)).toHaveLength(8);
-});
-
-test('a worker that is killed after it set a hold leaves the hold standing', async () => {
-  await stage.orphans(3);
-  const service = await stage.service(stage.config({ every: '1h', maxDeletes: 2, deadline: '3s' }));
-  const worker = await service.start('worker', throughProxy());
-  stage.proxy.once({ verb: 'update', name: 'gleaner-state' }, async (exchange) => {
+/** Runs a worker until the API server has carried out this write of its, and kills it before it learns so. */
+async function killWorkerAfter(service, write) {
+  const started = latch();
+  stage.proxy.once(write, async (exchange) => {
     await exchange.fetch();
-    await worker.stop('SIGKILL');
+    await (await started.opened).stop('SIGKILL');
     exchange.drop();
   });
-  await service.start('scheduler');
-  await waitFor('the count', async () => (await service.state(CILIUM)).hold?.counted);
-  expect(worker.alive).toBe(false);
-  expect((await service.state(CILIUM)).hold.stale).toBe(3);
-  expect(await stage.deleted()).toEqual([]);
+  const worker = await service.start('worker', { ...throughProxy(), ready: false });
+  started.open(worker);
+  await waitFor('the write', () => !worker.alive, 60_000);
+  expect(await worker.exited).toBe('SIGKILL');
+}
+
+describe('a worker that is killed', () => {
+  const writeOfState = { verb: 'update', name: 'gleaner-state' };
+
+  test('after a write of the budget, a delete or an Event leaves nothing undone, and nothing done twice', async () => {
+    await stage.orphans(8);
+    const service = await stage.service(
+      stage.config({ every: '1h', maxDeletes: 8 }, { rateLimit: { deletesPerSecond: 4 } }),
+    );
+    await service.start('scheduler');
+    for (const write of [writeOfState, { verb: 'delete' }, { verb: 'create', resource: 'events' }])
+      await killWorkerAfter(service, write);
+    await service.start('worker');
+    expect((await service.sweeps(1))[0].status).toBe('ok');
+    await service.sweepNow(CILIUM);
+    expect(await stage.left()).toEqual(['live']);
+    expect(await stage.deleted()).toHaveLength(8);
+  });
+
+  test('after it set a hold leaves the hold standing', async () => {
+    await stage.orphans(3);
+    const service = await stage.service(stage.config({ every: '1h', maxDeletes: 2, deadline: '8s' }));
+    await service.start('scheduler');
+    await killWorkerAfter(service, writeOfState);
+    await waitFor('the count', async () => (await service.state(CILIUM)).hold?.counted);
+    expect((await service.state(CILIUM)).hold.stale).toBe(3);
+    expect(await stage.deleted()).toEqual([]);
+  });
+
+  test('after it removed a finalizer, or evicted a pod, leaves the pod to be deleted and no second one evicted', async () => {
+    await installCrds(stage.api, 'landscaper');
+    const { ns } = stage;
+    await stage.api.createAll([
+      deployerPod(ns, 'run', labelsOf(deployItem(ns, 'gone')), 'Succeeded'),
+      ...['a', 'b'].map((name) => dnsPod(ns, `dns-${name}`)),
+    ]);
+    const collectors = [
+      { use: 'landscaper-deployer', with: { namespace: ns } },
+      { use: 'unmanaged-pods', every: '1h', namespaces: { include: [ns] } },
+    ];
+    const service = await stage.service({ concurrency: 1, collectors });
+    await service.start('scheduler');
+    const isEither = ({ verb, subresource }) => verb === 'patch' || subresource === 'eviction';
+    await killWorkerAfter(service, isEither);
+    await killWorkerAfter(service, isEither);
+    await service.start('worker');
+    await service.sweeps(2);
+    expect((await stage.deleted()).map(({ name }) => name.slice(0, 3)).sort()).toEqual(['dns', 'run']);
+  });
 });
 
 test.each([

@@ -52,6 +52,7 @@ export async function runService(options: ServiceOptions, roles: readonly RoleAp
     log.error({ cause: messageOf(error) }, 'unexpected failure in the background'),
   );
 
+  // eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- Nest declares its options as a class
   const nestOptions: NestApplicationOptions = { logger: false, abortOnError: false, forceCloseConnections: true };
   const app = await NestFactory.create<NestExpressApplication>(ServiceModule.register(runtime, roles), nestOptions);
   app.disable('x-powered-by');

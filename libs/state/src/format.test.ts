@@ -1,0 +1,22 @@
+import { State } from './format.js';
+
+// As version 1 stores it. Every later release must read this.
+const VERSION_1 = {
+  'pause.all': '2026-01-01T00:00:00.000Z upgrade',
+  'collector.a':
+    '{"version":1,"period":{"startedAt":1,"sweep":"s","budget":"b","spent":50},"cooldowns":{"sweep":"s","marks":{"k":2}},' +
+    '"hold":{"since":3,"reason":"r","stale":12,"counted":true,"approved":4,"objects":' +
+    '[{"cluster":"local","kind":"Pod","namespace":null,"name":"n","reason":"gone"}]},"redisLostAt":5}',
+};
+
+test('version 1 opens whole', () => {
+  const state = new State({ ...VERSION_1 });
+  expect([state.pauses, state.collectorNames]).toEqual([['all'], ['a']]);
+  expect(state.of('a')).toEqual(JSON.parse(VERSION_1['collector.a']));
+});
+
+test('a write keeps the fields that a newer release added', () => {
+  const state = new State({ 'collector.a': '{"version":1,"later":true}' });
+  state.set('a', { redisLostAt: 1 });
+  expect(JSON.parse(state.data['collector.a'])).toEqual({ version: 1, later: true, redisLostAt: 1 });
+});
