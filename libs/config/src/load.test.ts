@@ -16,6 +16,8 @@ const settingsOf = (text: string) => parseConfig(HEAD + text, 'c.yaml').collecto
 
 test.each([
   ['', 1, 'the file is empty'],
+  [`\`\`\`yaml\n${HEAD}`, 1, 'remove the Markdown fence'],
+  ['apiVersion:\u00a0gleaner/v1\ndryRun: true', 1, 'a non-breaking space'],
   ['collectors: []', 1, 'apiVersion: expected gleaner/v1'],
   [`${HEAD}dryrun: true`, 2, 'unknown key "dryrun"; did you mean "dryRun"?'],
   [`${HEAD}dryRun: yes`, 2, 'expected true or false, but found "yes"'],

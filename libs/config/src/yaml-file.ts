@@ -26,6 +26,14 @@ export function readSmallFile(file: string): string {
   return decodeText(buffer.subarray(0, length));
 }
 
+/** The likely cause, where the parser's own words would not lead to it. */
+function hintFor(code: string, line: string): string {
+  if (code === 'TAG_RESOLVE_FAILED') return '; put a value that starts with ! in quotes';
+  if (line.startsWith('```')) return '; remove the Markdown fence';
+  if (/^\s*\/[/*]/.test(line)) return '; comments start with #';
+  return line.includes('\u00a0') ? '; the line has a non-breaking space' : '';
+}
+
 /** A parsed YAML or JSON file that can say on which line a value stands. */
 export class YamlFile {
   readonly value: unknown;
@@ -40,7 +48,7 @@ export class YamlFile {
     // A warning counts too: `selector: !legacy` is a YAML tag on an empty string, which would select everything.
     const [problem] = documents.flatMap(({ errors, warnings }) => [...errors, ...warnings]);
     if (problem) {
-      const hint = problem.code === 'TAG_RESOLVE_FAILED' ? '; put a value that starts with ! in quotes' : '';
+      const hint = hintFor(problem.code, text.split('\n')[this.lines.linePos(problem.pos[0]).line - 1] ?? '');
       throw new ConfigError([`${this.at(problem.pos[0])}: invalid YAML: ${problem.message}${hint}`]);
     }
     const [first, second] = documents.filter(
