@@ -8,6 +8,8 @@ type Action = (flags: Flags, args: string[]) => Promise<ExitStatus>;
 /** Each command's code is imported when it runs, which keeps `--help` fast and Nest out of `plan`. */
 function runs(command: Command, load: () => Promise<Action>): void {
   command.action(async () => {
+    // Lists are mostly garbage once read. On a large machine V8 would let the heap grow fourfold before collecting it.
+    (await import('node:v8')).setFlagsFromString('--heap-growing-percent=30');
     process.exitCode = await (await load())(command.optsWithGlobals<Flags>(), command.args);
   });
 }
