@@ -27,7 +27,11 @@ export class Service {
   }
 
   async start(command, { args = [], env, ...options } = {}) {
-    const started = await ServiceProcess.start([command, ...args], { ...this.env, ...env }, { ...options, ready: false });
+    const started = await ServiceProcess.start(
+      [command, ...args],
+      { ...this.env, ...env },
+      { ...options, ready: false },
+    );
     this.processes.push(started);
     if (options.ready !== false) await started.until('ready', () => started.isReady(), 90_000);
     return started;
