@@ -53,6 +53,7 @@ describe('with five orphans', () => {
     // One delete a second: the last orphan's owner appears when the one before it goes, and its wait has begun.
     const rule = stage.proxy.once({ verb: 'delete', name: 'orphan-3' }, async (exchange) => {
       await exchange.pass();
+      await delay(100);
       await stage.api.create(pod(stage.ns, 'orphan-4'));
     });
     await stage.run('sweep', stage.config({}, { rateLimit: { deletesPerSecond: 1 } }));
@@ -69,6 +70,10 @@ describe('with five orphans', () => {
   });
 
   test('a second look that is more than five seconds old is taken again', async () => {
+    // All of its replies arrive together, long after the server gave them.
+    const late = after(() => delay(5200));
+    stage.proxy.on({ verb: 'get', resource: 'namespaces' }, late, { skip: 1, times: 1 });
+    stage.proxy.on(({ resource, name }) => resource === 'pods' && /^orphan-[1-4]/.test(name), late, { times: 4 });
     const rule = stage.proxy.once(
       { verb: 'get', name: 'orphan-0' },
       after(() => ownerAppears().then(() => delay(5200))),
