@@ -178,7 +178,11 @@ describe('in the service as in the CLI', () => {
     await waitFor('the grace to have passed', () => Date.now() - stoppedAt > 3000);
     const second = await service.start('serve');
     await stage.untilOnlyLiveRemains();
-    expect(second.logs('sweep finished').find(({ scanned }) => scanned > 0).outcomes).toMatchObject({
+    const [judged] = await service.sweeps(
+      1,
+      ({ instance, scanned }) => instance === second.logs('started')[0].instance && scanned > 0,
+    );
+    expect(judged.outcomes).toMatchObject({
       kept: 1,
       deleted: 0,
     });

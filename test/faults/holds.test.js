@@ -98,7 +98,7 @@ describe('the service', () => {
     await service.command('approve', CILIUM);
     await service.sweeps(1, ({ cause }) => cause === 'approval');
     expect(await stage.deleted()).toHaveLength(6);
-    expect((await service.state(CILIUM)).hold.stale).toBe(7);
+    expect((await service.state(CILIUM)).hold?.stale).toBe(7);
   });
 
   test('timer, trigger and watch draw on one budget, which losing Redis does not refill', async () => {

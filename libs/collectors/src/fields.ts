@@ -7,7 +7,9 @@ import { isLabelValue, isNamespaceName, messageOf, parseDuration, parseSelector 
 export function suggestion(wrong: string, known: readonly string[]): string {
   // By edits alone, "cilium" is nearer to "ttl" than to "cilium-endpoints".
   const longer = known.filter((name) => name.toLowerCase().includes(wrong.toLowerCase()));
-  return known.length === 0 ? 'there are none' : `did you mean "${closest(wrong, longer.length > 0 ? longer : known)}"?`;
+  return known.length === 0
+    ? 'there are none'
+    : `did you mean "${closest(wrong, longer.length > 0 ? longer : known)}"?`;
 }
 
 /** A map that refuses unknown keys: a misspelt `selector` must not select everything. */

@@ -22,14 +22,12 @@ export function brakesFor(store: StateStore, collector: string, sweep: string, o
 }
 
 export function newHold(since: number, reason: string, stale: readonly ObjectReport[]): Hold {
-  const objects = stale
-    .slice(0, OBJECTS_IN_A_HOLD)
-    .map(({ cluster, kind, namespace, name, reason: why }) => ({
-      cluster,
-      kind,
-      namespace,
-      name,
-      reason: truncate(why, 200),
-    }));
+  const objects = stale.slice(0, OBJECTS_IN_A_HOLD).map(({ cluster, kind, namespace, name, reason: why }) => ({
+    cluster,
+    kind,
+    namespace,
+    name,
+    reason: truncate(why, 200),
+  }));
   return { since, reason, stale: stale.length, counted: true, objects };
 }
