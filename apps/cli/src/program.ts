@@ -8,9 +8,11 @@ type Action = (flags: Flags, args: string[]) => Promise<ExitStatus>;
 /** Each command's code is imported when it runs, which keeps `--help` fast and Nest out of `plan`. */
 function runs(command: Command, load: () => Promise<Action>): void {
   command.action(async () => {
+    const action = await load();
     // Lists are mostly garbage once read. On a large machine V8 would let the heap grow fourfold before collecting it.
+    // Set after the imports, because a changed flag makes Node compile its own modules again.
     (await import('node:v8')).setFlagsFromString('--heap-growing-percent=30');
-    process.exitCode = await (await load())(command.optsWithGlobals<Flags>(), command.args);
+    process.exitCode = await action(command.optsWithGlobals<Flags>(), command.args);
   });
 }
 

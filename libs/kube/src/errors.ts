@@ -34,7 +34,11 @@ export class KubeError extends Error {
     message: string,
     readonly detail: { retryAfterMs?: number; continueToken?: string } = {},
   ) {
+    // These are answers, not bugs, and every absent owner is one. Taking a stack would cost more than reading the reply.
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
     super(message);
+    Error.stackTraceLimit = stackTraceLimit;
   }
 
   /** Whether the same request may succeed later without anyone changing anything. */
