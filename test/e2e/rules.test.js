@@ -54,6 +54,19 @@ describe('owners by name', () => {
     expect([...readsOf('pods'), ...readsOf('configmaps')].every(isMetadataOnly)).toBe(true);
   });
 
+  test('a run of targets with one owner does not decide for those that follow it', async () => {
+    await stage.api.createAll([
+      ...range(12).map((n) => annotated(`a-${n}`, 'live')),
+      annotated('b-orphan', 'gone'),
+      configMap(stage.ns, 'c-unnamed'),
+      annotated('d-by-secret', 's'),
+      secret(stage.ns, 's'),
+    ]);
+    const owners = [byAnnotation, { ...byAnnotation, ...SECRET }];
+    const { outcomes } = await stage.run('sweep', rule({ owners }));
+    expect(outcomes).toEqual({ 'b-orphan': 'deleted', 'c-unnamed': 'kept' });
+  });
+
   test('any of several owners keeps', async () => {
     await stage.api.createAll([
       annotated('by-pod', 'live'),

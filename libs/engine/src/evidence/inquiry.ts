@@ -5,6 +5,7 @@ import type { Candidate } from '../candidates.js';
 import { guardedVerdict } from '../guards.js';
 import type { Archive } from '../ports.js';
 import type { BoundSource, Prepared } from '../prepare.js';
+import { MissingEvidence } from './missing.js';
 import { EVERYWHERE } from './reads.js';
 import type { Evidence, Source, Table } from './source.js';
 import type { EvidenceStore, Need } from './store.js';
@@ -132,13 +133,14 @@ export async function judgeAll<C extends Candidate>(
   let open = cases;
   for (let round = 0; open.length > 0; round++) {
     if (round >= MOST_ROUNDS) throw new CollectorError(`a verdict needs more than ${MOST_ROUNDS} rounds of evidence`);
-    const missing: Need[] = [];
+    const missing = new MissingEvidence();
     open = open.filter((subject) => {
-      const result = attempt(court, subject);
+      // Guessing in the first round only costs at most one more round.
+      const result = (round === 0 ? missing.guessFor(subject) : undefined) ?? attempt(court, subject);
       if ('verdict' in result) decided(subject, result);
-      else missing.push(result);
+      else missing.add(subject, result);
       return !('verdict' in result);
     });
-    await court.store.load(court.store.plan(missing), options);
+    await court.store.load(court.store.plan(missing.needs), options);
   }
 }
