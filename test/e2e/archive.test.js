@@ -314,7 +314,7 @@ describe('restoring', () => {
       kubeconfig: proxy.kubeconfig(),
     });
     proxy.on({ resource: 'namespaces', name: 'kube-system' }, async (exchange) => {
-      const reply = await exchange.fetch();
+      const reply = await exchange.fetchJson();
       reply.body.metadata.uid = crypto.randomUUID();
       exchange.reply(reply);
     });

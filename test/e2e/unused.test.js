@@ -320,7 +320,7 @@ describe("by the server's OpenAPI", () => {
       });
       // Each has just one field, which the server would not accept, so they are added to its list on the way.
       proxy.on({ verb: 'list', resource }, async (exchange) => {
-        const reply = await exchange.fetch();
+        const reply = await exchange.fetchJson();
         exchange.reply({ ...reply, body: { ...reply.body, items } });
       });
     }

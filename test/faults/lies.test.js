@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { LIES } from '../support/faults.js';
-import { CONFIG_MAP, configMap, endpoint, installCrds, object, pod, waitForKinds } from '../support/objects.js';
+import { CONFIG_MAP, configMap, endpoint, installCrds, object, POD, pod, waitForKinds } from '../support/objects.js';
 import { run } from '../support/processes.js';
 import { program } from '../support/programs.js';
 import { useStage } from '../support/stage.js';
@@ -10,6 +10,16 @@ import { range, waitFor } from '../support/wait.js';
 const stage = useStage({ flags: ['--watch-cache=false'] });
 const impatient = () => stage.config({}, { requestTimeout: '2s' });
 const readOfPods = ({ resource }) => resource === 'pods';
+const ownedBy = (owner) => ({
+  collectors: [
+    {
+      name: 'r',
+      namespaces: { include: [stage.ns] },
+      targets: CONFIG_MAP,
+      owners: [{ ...owner, name: 'object.metadata.name' }],
+    },
+  ],
+});
 
 describe.each(Object.entries(LIES))('%s', (_, lie) => {
   test('in place of the owners deletes nothing, and fails the collector', async () => {
@@ -84,6 +94,10 @@ describe('paged owner lists', () => {
       { verb: 'list', resource: 'pods' },
       (exchange) => void (exchange.url = exchange.url.replace(/limit=\d+/, 'limit=2')),
     );
+  const compactAt = async ({ metadata }) => {
+    const etcdctl = [`--endpoints=${stage.cluster.etcdUrl}`, 'compact', '--physical', metadata.resourceVersion];
+    expect((await run(program('etcdctl'), etcdctl, { env: { ETCDCTL_API: '3' } })).code).toBe(0);
+  };
   const laterPage = ({ resource, query }) => resource === 'pods' && query.continue !== undefined;
   beforeEach(async () => {
     await stage.api.createAll(range(5).flatMap((n) => [pod(stage.ns, `web-${n}`), endpoint(stage.ns, `web-${n}`)]));
@@ -94,14 +108,26 @@ describe('paged owner lists', () => {
   test('a 410 between pages starts the list again', async () => {
     const rule = stage.proxy.once(laterPage, async () => {
       // It sorts before the first page, so going on with the offered token would miss it.
-      const { metadata } = await stage.api.create(pod(stage.ns, 'orphan-0'));
-      const etcdctl = [`--endpoints=${stage.cluster.etcdUrl}`, 'compact', '--physical', metadata.resourceVersion];
-      expect((await run(program('etcdctl'), etcdctl, { env: { ETCDCTL_API: '3' } })).code).toBe(0);
+      await compactAt(await stage.api.create(pod(stage.ns, 'orphan-0')));
     });
     const { collector } = await stage.run('plan');
     expect(rule.hits).toBe(1);
     expect((await stage.cluster.audit.requests(stage.since)).map(({ status }) => status)).toContain(410);
     expect(collector).toMatchObject({ status: 'ok', objects: [] });
+  });
+
+  test('a 410 between pages of targets goes on with the token that the server offers', async () => {
+    await stage.api.createAll(range(5).map((n) => configMap(stage.ns, `map-${n}`)));
+    const maps = ({ verb, resource }) => verb === 'list' && resource === 'configmaps';
+    stage.proxy.on(maps, (exchange) => void (exchange.url = exchange.url.replace(/limit=\d+/, 'limit=2')));
+    const rule = stage.proxy.once(
+      (exchange) => maps(exchange) && exchange.query.continue !== undefined,
+      async () => compactAt(await stage.api.create(pod(stage.ns, 'later'))),
+    );
+    const { outcomes } = await stage.run('plan', ownedBy(POD));
+    expect([rule.hits, Object.keys(outcomes).length]).toEqual([1, 5]);
+    expect((await stage.cluster.audit.requests(stage.since)).map(({ status }) => status)).toContain(410);
+    expect(stage.proxy.seen.filter((seen) => maps(seen) && seen.query.continue === undefined)).toHaveLength(1);
   });
 
   test('an empty page does not end the list', async () => {
@@ -121,16 +147,6 @@ describe('paged owner lists', () => {
 });
 
 describe("the owners' API", () => {
-  const rule = (owner) => ({
-    collectors: [
-      {
-        name: 'r',
-        namespaces: { include: [stage.ns] },
-        targets: CONFIG_MAP,
-        owners: [{ ...owner, name: 'object.metadata.name' }],
-      },
-    ],
-  });
   beforeEach(() => stage.api.create(configMap(stage.ns, 'a')));
 
   test('an aggregated API without a backend is unknown, not empty', async () => {
@@ -147,7 +163,7 @@ describe("the owners' API", () => {
         spec,
       }),
     );
-    const config = rule({ apiVersion: 'dead.example.com/v1', kind: 'Widget' });
+    const config = ownedBy({ apiVersion: 'dead.example.com/v1', kind: 'Widget' });
     await waitFor('the API to show as dead', async () =>
       /is unavailable/.test((await stage.run('sweep', config)).collector.reason),
     );
@@ -166,7 +182,7 @@ describe("the owners' API", () => {
       await waitForKinds(stage.api, [crd.metadata.name], false);
       await waitFor('the CRD to go', async () => !(await stage.api.exists(crd)));
     });
-    const config = rule({ apiVersion: 'cilium.io/v2', kind: 'CiliumEndpoint' });
+    const config = ownedBy({ apiVersion: 'cilium.io/v2', kind: 'CiliumEndpoint' });
     const during = await stage.run('sweep', config);
     const afterwards = await stage.run('sweep', config);
     await installCrds(stage.api, 'cilium');

@@ -113,7 +113,7 @@ describe('with five orphans', () => {
   test('a stale owner list deletes nothing that is alive', async () => {
     await ownerAppears();
     const rule = stage.proxy.on(listOfPods, async (exchange) => {
-      const reply = await exchange.fetch();
+      const reply = await exchange.fetchJson();
       exchange.reply({ ...reply, body: { ...reply.body, items: [] } });
     });
     await expectOnlyTheFirstSurvives(rule);

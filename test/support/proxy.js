@@ -42,31 +42,42 @@ class Exchange {
     await pipeline(reply, this.response);
   }
 
-  /** Asks the real server, and returns its reply without sending it on. */
+  /** Asks the real server, and returns its reply, with the body as bytes, without sending it on. */
   async fetch() {
     const reply = await this.#upstream();
     const bytes = await buffer(reply);
-    const text = (reply.headers['content-encoding'] === 'gzip' ? gunzipSync(bytes) : bytes).toString();
-    const { date, 'content-type': type = 'text/plain' } = reply.headers;
+    const { date, 'content-type': type = 'text/plain', 'content-encoding': encoding } = reply.headers;
     return {
       status: reply.statusCode,
       headers: { date, 'content-type': type },
-      body: text.startsWith('{') ? JSON.parse(text) : text,
+      body: encoding === 'gzip' ? gunzipSync(bytes) : bytes,
     };
   }
 
+  /** From here on the request is for a server that has no protobuf. */
+  refuseProtobuf() {
+    const types = this.headers.accept?.split(',').filter((type) => !type.includes('protobuf'));
+    if (types) this.headers = { ...this.headers, accept: types.join() };
+  }
+
+  /** Like `fetch`, for a reply that is to be rewritten. */
+  async fetchJson() {
+    this.refuseProtobuf();
+    const reply = await this.fetch();
+    return { ...reply, body: JSON.parse(reply.body) };
+  }
+
   reply({ status = 200, headers = {}, body = '' }) {
-    const isText = typeof body === 'string';
-    this.response.writeHead(status, { 'content-type': isText ? 'text/plain' : 'application/json', ...headers });
-    this.response.end(isText ? body : JSON.stringify(body));
+    const isRaw = typeof body === 'string' || Buffer.isBuffer(body);
+    this.response.writeHead(status, { 'content-type': isRaw ? 'text/plain' : 'application/json', ...headers });
+    this.response.end(isRaw ? body : JSON.stringify(body));
   }
 
   /** Sends the first half of the real reply, and drops the connection. */
   async cut() {
     const { status, headers, body } = await this.fetch();
-    const text = JSON.stringify(body);
     this.response.writeHead(status, headers);
-    await new Promise((resolve) => this.response.write(text.slice(0, text.length / 2), resolve));
+    await new Promise((resolve) => this.response.write(body.subarray(0, body.length / 2), resolve));
     this.drop();
   }
 

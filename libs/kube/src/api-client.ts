@@ -3,10 +3,10 @@ import { backoffMs, sleep } from '#async';
 import { describeCall, METHODS, pathOf, type Call, type Verb } from './call.js';
 import { isFault, KubeError, type Fault } from './errors.js';
 import type { Limiter } from './limiter.js';
-import { parseJson } from './objects.js';
 import { refusalOf } from './refusals.js';
+import type { Reply } from './reply.js';
 import { RequestWindow } from './request-window.js';
-import type { Outgoing, Reply, Transport } from './transport.js';
+import type { Outgoing, Transport } from './transport.js';
 
 export interface CallOptions {
   signal?: AbortSignal;
@@ -40,12 +40,6 @@ export interface ClientSettings {
   onRequest?: (record: RequestRecord) => void;
 }
 
-export interface Answer {
-  reply: Reply;
-  /** Undefined when the body is not JSON. */
-  json: unknown;
-}
-
 /** Sends calls under the rate limit, retries reads, and turns every failure into a KubeError. */
 export class ApiClient {
   private readonly window = new RequestWindow();
@@ -55,8 +49,8 @@ export class ApiClient {
     private readonly settings: ClientSettings,
   ) {}
 
-  /** `read` checks the answer's shape, and returns undefined for one that is not what was asked for. */
-  async call<T>(call: Call, options: CallOptions, read: (answer: Answer) => T | undefined): Promise<T> {
+  /** `read` checks the reply's shape, and returns undefined for one that is not what was asked for. */
+  async call<T>(call: Call, options: CallOptions, read: (reply: Reply) => T | undefined): Promise<T> {
     const attempts = options.attempts ?? (METHODS[call.verb] === 'GET' ? 3 : 1);
     for (let attempt = 1; ; attempt++) {
       if (!options.urgent && !(options.prepaid && attempt === 1)) {
@@ -70,7 +64,7 @@ export class ApiClient {
         const reply = await (options.urgent ? send() : this.window.run(send));
         if (reply.status >= 300 && reply.status !== 304) throw refusalOf(reply, call, this.settings.name);
         this.window.succeeded();
-        const value = read({ reply, json: parseJson(reply.body) });
+        const value = read(reply);
         if (value !== undefined) return value;
         throw new KubeError('malformed', `${this.cannot(call)}: the reply is not what the API server sends`);
       } catch (error) {

@@ -1,4 +1,5 @@
 import { KubeError } from './errors.js';
+import { PROTOBUF } from './protobuf/messages.js';
 import { isNamespaceName, isPathSegment, qualifiedPlural, type Resource } from './resource.js';
 
 export type Verb = 'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'delete';
@@ -30,9 +31,14 @@ export const METHODS: Record<Verb, string> = {
   delete: 'DELETE',
 };
 
-export function acceptMetadata(kind: 'PartialObjectMetadata' | 'PartialObjectMetadataList'): Record<string, string> {
-  return { accept: `application/json;as=${kind};g=meta.k8s.io;v=v1,application/json` };
-}
+const JSON_TYPE = 'application/json';
+const metadataAs = (type: string, kind: string): string => `${type};as=${kind};g=meta.k8s.io;v=v1`;
+
+export const ACCEPT_METADATA = { accept: `${metadataAs(JSON_TYPE, 'PartialObjectMetadata')},${JSON_TYPE}` };
+/** Protobuf is cheaper to write and to read. It is asked for only as this kind, so refusals still come in JSON. */
+export const ACCEPT_METADATA_LIST = {
+  accept: [...[PROTOBUF, JSON_TYPE].map((type) => metadataAs(type, 'PartialObjectMetadataList')), JSON_TYPE].join(),
+};
 
 function addressPath({ resource, namespace, name, subresource }: Address): string {
   let path = `/${resource.group === '' ? 'api' : 'apis'}/${resource.apiVersion}`;

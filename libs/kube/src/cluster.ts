@@ -1,11 +1,12 @@
-import { ApiClient, type Answer, type CallOptions, type ClientSettings } from './api-client.js';
+import { ApiClient, type CallOptions, type ClientSettings } from './api-client.js';
 import type { Access } from './auth/access.js';
-import { acceptMetadata, type Address, type Call } from './call.js';
+import { ACCEPT_METADATA, type Address, type Call } from './call.js';
 import { Discovery } from './discovery.js';
 import { isFault } from './errors.js';
 import type { Limiter } from './limiter.js';
 import { listPages, type ListQuery, type Page } from './list.js';
 import { isKubeObject, isRecord, stringAt, valueAt, type KubeObject } from './objects.js';
+import type { Reply } from './reply.js';
 import { PODS, type Resource } from './resource.js';
 import { Transport } from './transport.js';
 import { watchChanges, type Watcher } from './watch.js';
@@ -36,7 +37,7 @@ export interface AccessQuestion {
   name?: string;
 }
 
-const readObject = ({ json }: Answer): KubeObject | undefined => (isKubeObject(json) ? json : undefined);
+const readObject = ({ json }: Reply): KubeObject | undefined => (isKubeObject(json) ? json : undefined);
 
 /** One cluster's API. */
 export class Cluster {
@@ -96,7 +97,7 @@ export class Cluster {
     const call: Call = {
       verb: 'get',
       at,
-      headers: options.whole ? undefined : acceptMetadata('PartialObjectMetadata'),
+      headers: options.whole ? undefined : ACCEPT_METADATA,
     };
     try {
       return await this.client.call(call, options, ({ json }) =>

@@ -109,12 +109,12 @@ export class Discovery {
     const root = await this.client.call<Catalog | string[]>(
       { verb: 'get', at: { path }, headers },
       { timeoutMs: TIMEOUT_MS },
-      ({ reply, json }) => {
-        if (reply.status === 304) return known?.catalog;
+      ({ status, headers: { etag }, json }) => {
+        if (status === 304) return known?.catalog;
         switch (stringAt(json, 'kind')) {
           case 'APIGroupDiscoveryList': {
             const catalog = readAggregated(json);
-            this.roots.set(path, { etag: reply.headers.etag, catalog });
+            this.roots.set(path, { etag, catalog });
             return catalog;
           }
           case 'APIVersions':

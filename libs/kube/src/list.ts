@@ -1,7 +1,8 @@
-import type { Answer, ApiClient, CallOptions } from './api-client.js';
-import { acceptMetadata, type Call } from './call.js';
+import type { ApiClient, CallOptions } from './api-client.js';
+import { ACCEPT_METADATA_LIST, type Call } from './call.js';
 import { isFault } from './errors.js';
 import { isKubeObject, isList, isRecord, numberAt, stringAt, type KubeObject } from './objects.js';
+import type { Reply } from './reply.js';
 import { sameKind, SECRETS, type Resource } from './resource.js';
 
 export interface ListQuery {
@@ -39,13 +40,13 @@ function isListOf(json: Record<string, unknown>, resource: Resource): boolean {
 }
 
 function readPage(
-  { json, reply }: Answer,
+  { json, bytes }: Reply,
   resource: Resource,
 ): { items: KubeObject[]; metadata: unknown; bytes: number } | undefined {
   if (!isRecord(json) || !isListOf(json, resource) || !isRecord(json.metadata)) return undefined;
   const items = json.items === null ? [] : json.items;
   if (!isList(items) || !items.every(isKubeObject)) return undefined;
-  return { items, metadata: json.metadata, bytes: reply.body.length };
+  return { items, metadata: json.metadata, bytes };
 }
 
 /** A paged list, consistent unless `cached`. It is complete only if the iteration ends without an error. */
@@ -70,11 +71,11 @@ export async function* listPages(
         fieldSelector: query.fieldSelector,
         ...(options.cached && token === undefined && restarts === 0 ? FROM_CACHE : {}),
       },
-      headers: query.whole ? undefined : acceptMetadata('PartialObjectMetadataList'),
+      headers: query.whole ? undefined : ACCEPT_METADATA_LIST,
     };
     let page;
     try {
-      page = await client.call(call, { ...options, prepaid }, (answer) => readPage(answer, resource));
+      page = await client.call(call, { ...options, prepaid }, (reply) => readPage(reply, resource));
     } catch (error) {
       if (!isFault(error, 'expired') || token === undefined || ++restarts > MOST_RESTARTS) throw error;
       token = (query.mayMissObjects && error.detail.continueToken) || undefined;

@@ -1,9 +1,9 @@
 import { truncate } from '#telemetry';
 import { describeCall, type Call } from './call.js';
 import { KubeError } from './errors.js';
-import { listAt, parseJson, stringAt } from './objects.js';
+import { listAt, stringAt } from './objects.js';
 import { describeObject, sameKind, SECRETS } from './resource.js';
-import type { Reply } from './transport.js';
+import type { Reply } from './reply.js';
 
 const LONGEST_RETRY_AFTER_MS = 120_000;
 
@@ -27,8 +27,7 @@ function retryAfterMs({ headers }: Reply): number | undefined {
 
 /** Turns a reply that is not a success into a typed error with a sentence for an operator. */
 export function refusalOf(reply: Reply, call: Call, cluster: string): KubeError {
-  const body = parseJson(reply.body);
-  const status = stringAt(body, 'kind') === 'Status' ? body : undefined;
+  const status = stringAt(reply.json, 'kind') === 'Status' ? reply.json : undefined;
   const action = describeCall(call, cluster);
   // Validation and admission webhooks may quote the object that they refuse.
   const mayQuote = 'path' in call.at || !sameKind(call.at.resource, SECRETS);

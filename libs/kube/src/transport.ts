@@ -1,13 +1,12 @@
-import http, { type ClientRequest, type IncomingHttpHeaders, type IncomingMessage } from 'node:http';
+import http, { type ClientRequest, type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { TLSSocket } from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
-import { promisify } from 'node:util';
-import { gunzip } from 'node:zlib';
 import { messageOf, withoutCredentials } from '#telemetry';
 import { openRoute, type Route } from './agents.js';
 import type { Access, Credentials } from './auth/access.js';
 import { KubeError } from './errors.js';
+import { readReply, type Reply } from './reply.js';
 import { ServerClock } from './server-clock.js';
 
 export interface Outgoing {
@@ -22,13 +21,6 @@ export interface Outgoing {
   signal?: AbortSignal;
 }
 
-export interface Reply {
-  status: number;
-  headers: IncomingHttpHeaders;
-  body: string;
-}
-
-const inflate = promisify(gunzip);
 const CONNECT_TIMEOUT_MS = 5000;
 
 /** HTTP to one API server over kept-alive connections. It knows nothing of resources, limits or retries. */
@@ -146,19 +138,4 @@ function whenConnected(
       connected();
     });
   });
-}
-
-async function readReply(response: IncomingMessage): Promise<Reply> {
-  try {
-    const bytes = await new Promise<Buffer>((resolve, reject) => {
-      const chunks: Buffer[] = [];
-      response.on('data', (chunk: Buffer) => chunks.push(chunk));
-      response.on('end', () => resolve(Buffer.concat(chunks))).on('error', reject);
-    });
-    const plain =
-      response.headers['content-encoding'] === 'gzip' ? await inflate(bytes, { chunkSize: 1 << 18 }) : bytes;
-    return { status: response.statusCode ?? 0, headers: response.headers, body: plain.toString() };
-  } catch {
-    throw new KubeError('malformed', 'the reply was cut short');
-  }
 }

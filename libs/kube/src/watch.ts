@@ -1,6 +1,6 @@
 import { backoffMs, sleep } from '#async';
 import type { ApiClient } from './api-client.js';
-import { acceptMetadata } from './call.js';
+import { ACCEPT_METADATA } from './call.js';
 import { isFault, KubeError } from './errors.js';
 import { listPages, type ListQuery } from './list.js';
 import { isKubeObject, numberAt, parseJson, stringAt, valueAt, type KubeObject } from './objects.js';
@@ -71,7 +71,7 @@ export async function watchChanges(
           labelSelector: query.selector,
           fieldSelector: query.fieldSelector,
         },
-        headers: query.whole ? undefined : acceptMetadata('PartialObjectMetadata'),
+        headers: query.whole ? undefined : ACCEPT_METADATA,
       },
       { signal, urgent },
     );

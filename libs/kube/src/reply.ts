@@ -1,0 +1,34 @@
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
+import { promisify } from 'node:util';
+import { gunzip } from 'node:zlib';
+import { KubeError } from './errors.js';
+import { parseJson } from './objects.js';
+import { parseProtobuf, PROTOBUF } from './protobuf/messages.js';
+
+export interface Reply {
+  status: number;
+  headers: IncomingHttpHeaders;
+  /** The body, parsed. Protobuf takes the shape of its JSON. Undefined when it is neither. */
+  json: unknown;
+  /** Of the body, without compression. */
+  bytes: number;
+}
+
+const inflate = promisify(gunzip);
+
+export async function readReply(response: IncomingMessage): Promise<Reply> {
+  const { headers } = response;
+  let body;
+  try {
+    body = await new Promise<Buffer>((resolve, reject) => {
+      const chunks: Buffer[] = [];
+      response.on('data', (chunk: Buffer) => chunks.push(chunk));
+      response.on('end', () => resolve(Buffer.concat(chunks))).on('error', reject);
+    });
+    if (headers['content-encoding'] === 'gzip') body = await inflate(body, { chunkSize: 1 << 18 });
+  } catch {
+    throw new KubeError('malformed', 'the reply was cut short');
+  }
+  const json = headers['content-type']?.startsWith(PROTOBUF) ? parseProtobuf(body) : parseJson(body.toString());
+  return { status: response.statusCode ?? 0, headers, json, bytes: body.length };
+}
