@@ -176,6 +176,17 @@ test('a job is retried after a passing fault, and fails at once for a missing pe
   expect(worker.logs('job failed').map(({ willRetry }) => willRetry)).toEqual([true, false]);
 });
 
+test('a job that vanishes from the queue fails its sweep, well before the deadline', async () => {
+  await stage.orphans(1);
+  const service = await stage.service(stage.config({ every: '1h', watch: false }));
+  await service.start('scheduler');
+  const queue = `{gleaner:${service.namespace}}:sweeps`;
+  const id = await waitFor('a job', async () => (await stage.redis.call('zrange', `${queue}:prioritized`, 0, 0))[0]);
+  await stage.redis.call('zrem', `${queue}:prioritized`, id);
+  await stage.redis.call('del', `${queue}:${id}`);
+  expect(await service.sweeps()).toMatchObject([{ status: 'failed', reason: `the job ${id} was lost or removed` }]);
+});
+
 test('watches go on after a dropped connection, and sweep everything after a 410', async () => {
   await stage.api.createAll(['a', 'b'].flatMap((name) => [pod(stage.ns, name), endpoint(stage.ns, name)]));
   const service = await stage.service(stage.config({ every: '1h' }));

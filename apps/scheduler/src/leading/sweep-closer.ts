@@ -14,20 +14,18 @@ export type SweepIdentity = Pick<RunningSweep, 'id' | 'cause' | 'startedAt' | 't
 export class SweepCloser {
   /** How long the last sweep of the whole collector took, and when it ended on the monotonic clock. */
   lastWhole = { tookMs: 0, endedAt: -Infinity };
-  private checkedAt = performance.now();
+  /** Per running sweep: how many jobs had finished, and since when that has been so. */
+  private readonly progress = new Map<string, { finished: number; since: number }>();
 
   constructor(private readonly context: CollectorContext) {}
 
   /** Returns the sweeps that are still running. */
   async closeFinished(): Promise<RunningSweep[]> {
     const { records, runtime, configured } = this.context;
-    const checkForLost = performance.now() - this.checkedAt > LOST_JOB_CHECK_MS;
-    if (checkForLost) this.checkedAt = performance.now();
     const open = [];
     for (const sweep of await records.running()) {
       const { deadline } = configured.settings;
-      if (checkForLost) await this.tallyLostJobs(sweep);
-      const unfinished = sweep.jobs - (await records.finishedJobs(sweep.id));
+      const unfinished = sweep.jobs - (await this.finishedJobs(sweep));
       if (unfinished <= 0) await this.close(sweep);
       else if (sweep.fingerprint !== configured.fingerprint)
         await this.abandon(sweep, { status: 'skipped', reason: 'the config changed' });
@@ -37,6 +35,7 @@ export class SweepCloser {
         await this.abandon(sweep, { status: 'failed', reason });
       }
     }
+    for (const id of this.progress.keys()) if (!open.some((sweep) => sweep.id === id)) this.progress.delete(id);
     return open;
   }
 
@@ -71,6 +70,20 @@ export class SweepCloser {
       'sweep finished',
     );
     await runtime.journal(collector, id).summarize(removed);
+  }
+
+  /** Lost jobs are looked for only in a sweep that has stopped moving, since until then it could not end anyway. */
+  private async finishedJobs(sweep: RunningSweep): Promise<number> {
+    const { records } = this.context;
+    let finished = await records.finishedJobs(sweep.id);
+    const before = this.progress.get(sweep.id);
+    if (before?.finished === finished) {
+      if (performance.now() - before.since < LOST_JOB_CHECK_MS) return finished;
+      await this.tallyLostJobs(sweep);
+      finished = await records.finishedJobs(sweep.id);
+    }
+    this.progress.set(sweep.id, { finished, since: performance.now() });
+    return finished;
   }
 
   /** A job that stalled too often, or that someone removed, leaves no tally of its own. */
