@@ -3,9 +3,9 @@ import { messageOf } from '#telemetry';
 import { candidateOf, filteredBy, targetQuery, type Candidate } from './candidates.js';
 import type { Clusters } from './clusters.js';
 import type { ConfiguredCollector } from './collector.js';
-import { formatDuration } from './duration.js';
 import { judgeAll } from './evidence/inquiry.js';
 import { EvidenceStore } from './evidence/store.js';
+import { graceRemark } from './grace.js';
 import type { OneShotOptions } from './one-shot.js';
 import { MissingKindError, Prepared, type BoundTarget } from './prepare.js';
 
@@ -79,8 +79,7 @@ async function explainOrThrow(
   await judgeAll(court, candidates, {}, (_, { verdict, failure, notes = [] }) => {
     if (explanation.outcome === 'would-delete') return;
     const stale = verdict.kind === 'stale';
-    const remark =
-      stale && settings.grace > 0 ? ` (once it has been seen so for its ${formatDuration(settings.grace)} grace)` : '';
+    const remark = stale ? graceRemark(settings.grace) : '';
     const outcome = failure ? 'failed' : stale ? 'would-delete' : 'kept';
     explanation = { outcome, reason: verdict.reason + remark, evidence: [...new Set(notes)] };
   });

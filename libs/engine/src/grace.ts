@@ -2,6 +2,11 @@ import { formatDuration } from './duration.js';
 import { keptBecause, type Nomination, type Scope } from './nominate.js';
 import type { GraceMarks } from './ports.js';
 
+/** Ends the reason of a target that a preview would delete. */
+export function graceRemark(grace: number): string {
+  return grace > 0 ? ` (once it has been seen so for its ${formatDuration(grace)} grace)` : '';
+}
+
 /** Keeps the nominees that have not yet been seen stale for `grace` without a break. */
 export async function applyGrace(nomination: Nomination, scope: Scope, marks: GraceMarks): Promise<void> {
   const { prepared } = nomination.court;

@@ -27,6 +27,7 @@ export {
   describeFileError,
   describeObject,
   groupOf,
+  inCluster,
   isLabelValue,
   isList,
   isNamespaceName,

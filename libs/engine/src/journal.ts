@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { describeObject, EVENTS, isFault, type Cluster } from '#kube';
+import { describeObject, EVENTS, inCluster, isFault, type Cluster } from '#kube';
 import { counted, messageOf, truncate, type Logger } from '#telemetry';
 import type { Target } from './collector.js';
 import type { EventQuota } from './ports.js';
@@ -63,12 +63,11 @@ export class Journal {
     await Promise.all(
       reports.slice(0, granted).map((report) => {
         const object = describeObject(report.kind, report.namespace ?? undefined, report.name);
-        const elsewhere = report.cluster === 'local' ? '' : ` in cluster ${report.cluster}`;
         return this.post(
           this.subjectOf(report),
           'Normal',
           'Deleted',
-          `deleted ${object}${elsewhere}: ${report.reason}`,
+          `deleted ${object}${inCluster(report.cluster)}: ${report.reason}`,
         );
       }),
     );

@@ -3,6 +3,7 @@ import type { Clusters } from './clusters.js';
 import type { ConfiguredCollector } from './collector.js';
 import { dispose, rehearse, type DisposalPorts } from './dispose/dispose.js';
 import { formatDuration } from './duration.js';
+import { graceRemark } from './grace.js';
 import { keptBecause, nominate, type NominateOptions, type Nomination } from './nominate.js';
 import { MissingKindError, Prepared } from './prepare.js';
 import { describeProblems } from './problems.js';
@@ -27,16 +28,15 @@ interface Ending {
 async function finish(nomination: Nomination, options: OneShotOptions): Promise<Ending> {
   const { grace, dryRun } = nomination.court.prepared.configured.settings;
   const { deleting, sweep, cooldowns, signal } = options;
-  const graceText = formatDuration(grace);
   if (!deleting || dryRun) {
-    const remark = grace > 0 ? ` (once it has been seen so for its ${graceText} grace)` : '';
     return {
-      objects: rehearse(nomination, remark),
+      objects: rehearse(nomination, graceRemark(grace)),
       held: deleting?.force ? undefined : await surpriseIn(nomination, { signal }),
     };
   }
   if (grace > 0) {
-    return { objects: keptBecause(nomination.nominees, `its ${graceText} grace can only be timed by the service`) };
+    const objection = `its ${formatDuration(grace)} grace can only be timed by the service`;
+    return { objects: keptBecause(nomination.nominees, objection) };
   }
 
   const { journal, brakes, force } = deleting;

@@ -1,4 +1,5 @@
 import {
+  inCluster,
   isFault,
   NAMESPACES,
   preferredVersions,
@@ -68,15 +69,13 @@ export async function expandKinds(
   };
 }
 
-const elsewhere = (cluster: Cluster): string => (cluster.name === 'local' ? '' : ` in cluster ${cluster.name}`);
-
 async function notInstalled(cluster: Cluster, kind: Kind): Promise<string> {
   const { resources } = await cluster.discovery.catalog();
   const near = resources.find(
     (served) => sameKind(served, kind) || served.kind.toLowerCase() === kind.kind.toLowerCase(),
   );
   const hint = near ? `; the server has ${near.kind} (${near.apiVersion})` : '';
-  return `${kind.kind} (${kind.apiVersion}) is not installed${elsewhere(cluster)}${hint}`;
+  return `${kind.kind} (${kind.apiVersion}) is not installed${inCluster(cluster.name)}${hint}`;
 }
 
 async function required(cluster: Cluster, kind: Kind): Promise<Resource> {
@@ -183,7 +182,7 @@ export class Prepared {
         : !this.configured.onlyNamespaces || sameKind(resource, NAMESPACES);
       if (inScope) this.targets.push({ spec, cluster, resource, guards, perNamespace });
     }
-    const base = { cluster, elsewhere: elsewhere(cluster) };
+    const base = { cluster, elsewhere: inCluster(cluster.name) };
     const forbiddenIsEmpty = spec.namespaceMayBeForbidden;
     const getOnly = forbiddenIsEmpty === true || spec.namespace !== undefined || this.scope.listed !== undefined;
     const { namespaces, keptObjects } = guards;
@@ -205,7 +204,7 @@ export class Prepared {
     const { kind, optional, place, role, staleAllowedWhenEmpty } = source.spec;
     const ref: ClusterRef = source.spec.cluster ?? 'local';
     const cluster = this.clusters.resolve(ref);
-    const base = { source, cluster, elsewhere: elsewhere(cluster) };
+    const base = { source, cluster, elsewhere: inCluster(cluster.name) };
     if ('matches' in kind) {
       this.bound.set(source, { ...base, resource: undefined, label: 'objects of every kind' });
       return;

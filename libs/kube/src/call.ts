@@ -1,6 +1,6 @@
 import { KubeError } from './errors.js';
 import { PROTOBUF } from './protobuf/messages.js';
-import { isNamespaceName, isPathSegment, qualifiedPlural, type Resource } from './resource.js';
+import { inCluster, isNamespaceName, isPathSegment, qualifiedPlural, type Resource } from './resource.js';
 
 export type Verb = 'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'delete';
 
@@ -61,7 +61,7 @@ export function pathOf({ at, query = {} }: Call): string {
 
 /** `list pods in shop`: completes "may not …" and "cannot …". */
 export function describeCall({ verb, at }: Call, cluster: string): string {
-  const elsewhere = cluster === 'local' ? '' : ` in cluster ${cluster}`;
+  const elsewhere = inCluster(cluster);
   if ('path' in at) return `${verb} ${at.path}${elsewhere}`;
   const what = `${qualifiedPlural(at.resource)}${at.subresource ? `/${at.subresource}` : ''}`;
   return `${verb} ${what}${at.resource.namespaced && at.namespace ? ` in ${at.namespace}` : ''}${elsewhere}`;

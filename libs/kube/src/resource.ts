@@ -41,6 +41,11 @@ export function describeObject(kind: string, namespace: string | undefined, name
   return `${kind} ${namespace ? `${namespace}/` : ''}${name}`;
 }
 
+/** ` in cluster hub`, or nothing for the local one. */
+export function inCluster(name: string): string {
+  return name === 'local' ? '' : ` in cluster ${name}`;
+}
+
 /** The API server's rule for a name in a path. An empty name would address the whole collection. */
 export function isPathSegment(name: string): boolean {
   return name !== '' && name !== '.' && name !== '..' && name.length <= 1024 && !/[/%\p{Cc}\p{Cs}]/u.test(name);

@@ -4,6 +4,7 @@ import { Triggers, type Cause, type RunningSweep } from '#queue';
 import { pauseOf, type CollectorState } from '#state';
 import { FaultLog, messageOf } from '#telemetry';
 import type { CollectorContext } from './context.js';
+import { mayBeHeld } from './holds.js';
 import { OwnerWatches } from './owner-watches.js';
 import { Periods, TRUST_WATCHED_STATE_MS } from './periods.js';
 import { SweepCloser } from './sweep-closer.js';
@@ -92,12 +93,11 @@ export class CollectorLoop {
   private async startWholeSweep(state: CollectorState): Promise<boolean> {
     const { runtime, configured, records } = this.context;
     const { period, hold } = state;
-    const mayBeHeld = !configured.settings.dryRun && !configured.collector.pace;
     if (period?.approved) {
       await this.periods.renew(period);
       return true;
     }
-    if (hold?.approved !== undefined && mayBeHeld) {
+    if (hold?.approved !== undefined && mayBeHeld(configured)) {
       await this.start({ id: newSweepId(runtime.now()), cause: 'approval' }, state, { untilItWorks: true });
       return true;
     }
@@ -110,7 +110,7 @@ export class CollectorLoop {
     const begun = await records.lastBegun();
     const isPeriodic = begun.period !== period.sweep;
     const triggered = await this.triggers.take(configured.name);
-    const uncounted = hold?.counted === false && mayBeHeld;
+    const uncounted = hold?.counted === false && mayBeHeld(configured);
     let cause: Cause | undefined;
     if (isPeriodic) cause = 'timer';
     else if (triggered || uncounted) cause = 'trigger';

@@ -1,8 +1,13 @@
-import { countStale, describeProblems, type Count, type Prepared } from '#engine';
+import { countStale, describeProblems, type ConfiguredCollector, type Count, type Prepared } from '#engine';
 import { SharedGraceMarks } from '#queue';
 import { cooldownsFor, newHold, type Hold, type Period } from '#state';
 import type { CollectorContext } from './context.js';
 import type { Periods } from './periods.js';
+
+/** A dry run deletes nothing, and a paced collector one object at a time. */
+export function mayBeHeld({ settings, collector }: ConfiguredCollector): boolean {
+  return !settings.dryRun && !collector.pace;
+}
 
 /** The leader's part in holds: counting the whole collector, recording what would go, and spending an approval. */
 export class Holds {

@@ -13,7 +13,7 @@ import { jobIdOf, SharedGraceMarks, type JobData } from '#queue';
 import type { CollectorState, Period } from '#state';
 import { activeCarrier, activeIds, inSpan, inTopSpan, markFailed, messageOf, SpanKind } from '#telemetry';
 import type { CollectorContext } from './context.js';
-import { Holds } from './holds.js';
+import { Holds, mayBeHeld } from './holds.js';
 import type { OwnerWatches } from './owner-watches.js';
 import type { Periods } from './periods.js';
 import type { Ending, SweepCloser, SweepIdentity } from './sweep-closer.js';
@@ -69,14 +69,13 @@ export class SweepStarter {
   /** Returns how the sweep ended, if it needs no job. */
   private async begin(sweep: SweepIdentity, { hold, period }: CollectorState): Promise<Ending | undefined> {
     const { configured, runtime, signal } = this.context;
-    const { settings, collector } = configured;
+    const { settings } = configured;
     const prepared = await Prepared.for(configured, runtime.clusters);
     if ('skipped' in prepared) return { status: 'skipped', reason: prepared.skipped };
     this.parts.watches.follow(prepared);
 
-    const mayBeHeld = !settings.dryRun && !collector.pace;
     const countFirst =
-      mayBeHeld &&
+      mayBeHeld(configured) &&
       (hold !== undefined || settings.maxDeletePercent !== undefined || (await lacksOwners(prepared, { signal })));
     const count = countFirst ? await this.holds.count(prepared) : undefined;
     if (count && hold?.approved !== undefined) {

@@ -5,6 +5,7 @@ import {
   defineTarget,
   describeObject,
   HOUR,
+  inCluster,
   keep,
   live,
   PODS,
@@ -78,7 +79,7 @@ const describe = ({ namespace, name }: Item): string => describeObject(DEPLOY_IT
 function create(chosen: z.output<typeof options>, context: BuildContext): Collector {
   const { namespace, deployerId, keepPods } = chosen;
   const cluster = context.cluster(chosen.deployItemCluster, ['deployItemCluster']);
-  const elsewhere = cluster === 'local' ? '' : ` in cluster ${cluster}`;
+  const elsewhere = inCluster(cluster);
   const selector = deployerId === undefined ? OF_ANY_ITEM : `${OF_ANY_ITEM},${DEPLOYER}/deployer-id=${deployerId}`;
 
   const items = new Source({ kind: DEPLOY_ITEMS, cluster, role: 'owner', place: 'anywhere', digest: () => true });

@@ -1,6 +1,7 @@
 import {
   CollectorError,
   describeObject,
+  inCluster,
   isNamespaceName,
   messageOf,
   type DeclaredKind,
@@ -52,7 +53,7 @@ export class OwnerClause {
         "a namespace may not come from a Secret's data, since URLs and logs name it",
       );
     }
-    this.elsewhere = cluster === 'local' ? '' : ` in cluster ${cluster}`;
+    this.elsewhere = inCluster(cluster);
     this.spec = { kind: declaredKind(entry), cluster, role: 'owner', selector: entry.selector, place: this.place() };
   }
 
