@@ -109,10 +109,10 @@ async function reaction(servers) {
   return { gleaner, warmControllerManager, burst, targets: [target('reaction p95, ms', gleaner.p95Ms, 2000)] };
 }
 
-async function scaling(servers, rounds) {
+async function scalingAt(concurrency, servers, rounds) {
   const workload = await mainWorkload(servers);
   const proxy = await startLatencyProxy(servers.cluster, 50);
-  const options = { config: ruleConfig({ concurrency: 2 }), env: { KUBECONFIG: proxy.kubeconfig } };
+  const options = { config: ruleConfig({ concurrency }), env: { KUBECONFIG: proxy.kubeconfig } };
   const service = await idleService(servers, 4, options);
   const workers = service.processes.slice(0, 4);
   const withWorkers = (count) => async () => {
@@ -123,7 +123,13 @@ async function scaling(servers, rounds) {
   const results = await alternate(rounds, { one: withWorkers(1), two: withWorkers(2), four: withWorkers(4) });
   await service.stop();
   proxy.stop();
-  return { ...results, targets: [target('one worker / four', results.one.seconds / results.four.seconds, 3.2, true)] };
+  return { ...results, speedUp: results.one.seconds / results.four.seconds };
+}
+
+/** With two jobs each, four workers and the API server fill a two-core machine. So the target is for one job each. */
+async function scaling(servers, rounds) {
+  const [oneJob, twoJobs] = [await scalingAt(1, servers, rounds), await scalingAt(2, servers, rounds)];
+  return { oneJob, twoJobs, targets: [target('one worker / four', oneJob.speedUp, 3.2, true)] };
 }
 
 async function sparse(servers, rounds) {
