@@ -6,7 +6,7 @@ import { program } from '../support/programs.js';
 import { Service } from '../support/service.js';
 import { waitFor } from '../support/wait.js';
 import { peakMiB, peakMiBUntilExit, requestCount, rounded } from './measure.js';
-import { ruleConfig } from './workload.js';
+import { PATIENCE_MS, ruleConfig } from './workload.js';
 
 /** Seeds orphans, lets `contend` at them, and checks that exactly they went. */
 export async function timed(workload, orphans, contend) {
@@ -34,9 +34,9 @@ export async function floor(cluster) {
   return { ...(await toItsEnd(running)), seconds: Number(running.stdout) };
 }
 
-export function sweep(cluster) {
+export function sweep(cluster, config = ruleConfig()) {
   return toItsEnd(
-    startGleaner(['sweep', '-c', writeConfig(cluster, ruleConfig()), '-o', 'json'], {
+    startGleaner(['sweep', '-c', writeConfig(cluster, config), '-o', 'json'], {
       KUBECONFIG: cluster.kubeconfig(),
     }),
   );
@@ -65,7 +65,7 @@ export async function idleService({ cluster, redis }, workers, { config = ruleCo
   const service = await Service.create(cluster, redis, config, env);
   await service.startMany(workers, 'worker');
   await service.start('scheduler');
-  await service.sweeps(1, undefined, 300_000);
+  await service.sweeps(1, undefined, PATIENCE_MS);
   return service;
 }
 
@@ -79,6 +79,6 @@ export async function triggered(service, redis, allGoneAt) {
   await client.sadd(`{gleaner:${service.namespace}}:triggers`, 'bench');
   const seconds = ((await allGoneAt) - startedAt) / 1000;
   client.disconnect();
-  const { jobs } = await waitFor('the sweep to end', () => finished()[before]);
-  return { seconds, jobs, peakMiB: Math.max(...service.processes.map(peakMiB)) };
+  const { jobs, tookMs } = await waitFor('the sweep to end', () => finished()[before], PATIENCE_MS);
+  return { seconds, sweepSeconds: rounded(tookMs / 1000), jobs, peakMiB: Math.max(...service.processes.map(peakMiB)) };
 }

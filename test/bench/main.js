@@ -1,4 +1,4 @@
-// npm run bench [-- --rounds 3 throughput scaling reaction sparse crowded failover help]
+// npm run bench [-- --rounds 3 throughput scaling reaction sparse crowded failover help largest]
 import { cpus, totalmem } from 'node:os';
 import { parseArgs } from 'node:util';
 import { setUp } from '../support/set-up.js';
@@ -8,7 +8,7 @@ const { values, positionals } = parseArgs({
   options: { rounds: { type: 'string', default: '3' } },
 });
 setUp(['etcd', 'kube-apiserver', 'kube-controller-manager', 'redis-server']);
-const [{ GROUPS }, { LocalCluster }, { LocalRedis }] = await Promise.all(
+const [{ GROUPS, ON_REQUEST }, { LocalCluster }, { LocalRedis }] = await Promise.all(
   ['./scenarios.js', '../support/cluster.js', '../support/redis.js'].map((file) => import(file)),
 );
 const known = GROUPS.flatMap(Object.keys);
@@ -18,9 +18,10 @@ if (positionals.some((name) => !known.includes(name)) || !(Number(values.rounds)
 }
 process.on('SIGINT', () => process.exit(130));
 
+const wanted = positionals.length > 0 ? positionals : known.filter((name) => !ON_REQUEST.includes(name));
 const results = {};
 for (const group of GROUPS) {
-  const chosen = Object.entries(group).filter(([name]) => positionals.length === 0 || positionals.includes(name));
+  const chosen = Object.entries(group).filter(([name]) => wanted.includes(name));
   if (chosen.length === 0) continue;
   const servers = { redis: await LocalRedis.start(), cluster: await LocalCluster.start({ audit: false }) };
   for (const [name, scenario] of chosen) {

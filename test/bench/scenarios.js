@@ -161,6 +161,21 @@ async function crowded({ cluster }, rounds) {
   };
 }
 
+/** Kubernetes' own limits, at Gleaner's default rate limit. It has no target, and informs the sizing advice. */
+async function largest(servers, rounds) {
+  const { cluster, redis } = servers;
+  const workload = await Workload.in(cluster.api, 10_000);
+  await workload.addOwned(150_000);
+  const config = ruleConfig({ rateLimit: { requestsPerSecond: 100, deletesPerSecond: 20 } });
+  const service = await idleService(servers, 2, { config });
+  const results = await alternate(rounds, {
+    sweep: () => timed(workload, 500, () => sweep(cluster, config)),
+    service: () => timed(workload, 500, (allGoneAt) => triggered(service, redis, allGoneAt)),
+  });
+  await service.stop();
+  return { ...results, targets: [] };
+}
+
 /** With default timings: from the leader's end until another has led and finished a triggered sweep. */
 async function failover({ cluster, redis }, rounds) {
   const service = await idleService({ cluster, redis }, 1);
@@ -199,4 +214,6 @@ async function help() {
 }
 
 /** Each group shares one API server. */
-export const GROUPS = [{ help, failover }, { throughput, scaling, reaction }, { sparse }, { crowded }];
+export const GROUPS = [{ help, failover }, { throughput, scaling, reaction }, { sparse }, { crowded }, { largest }];
+/** Too slow to run unless named. */
+export const ON_REQUEST = ['largest'];

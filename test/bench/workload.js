@@ -3,6 +3,7 @@ import { eachLimit, latch, range } from '../support/wait.js';
 import { onDeletion } from './measure.js';
 
 const ORPHANS = '/api/v1/configmaps?labelSelector=orphan';
+export const PATIENCE_MS = 900_000;
 
 export function ruleConfig(more) {
   return {
@@ -77,7 +78,7 @@ export class Workload {
     let left = count;
     const stop = await onDeletion(this.api, ORPHANS, () => --left === 0 && last.open(performance.now()));
     const late = new Promise((_, reject) =>
-      setTimeout(() => reject(new Error(`${left} orphans did not go`)), 300_000).unref(),
+      setTimeout(() => reject(new Error(`${left} orphans did not go`)), PATIENCE_MS).unref(),
     );
     return { allGoneAt: Promise.race([last.opened, late]).finally(stop) };
   }
