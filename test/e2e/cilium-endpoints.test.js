@@ -57,7 +57,7 @@ describe('with Cilium installed', () => {
     const { reasons } = await oneShot('sweep', cluster, undefined, {
       args: ['-c', file, '--collector', 'cilium-endpoints'],
     });
-    expect(reasons.gone).toMatch(/does not exist, but it is \d+s old, younger than minAge 5m$/);
+    expect(reasons.gone).toMatch(/does not exist, but it is \d+m?s old, younger than minAge 5m$/);
     expect(await api.names(CILIUM_ENDPOINT, ns)).toHaveLength(stay.length + go.length);
   });
 
