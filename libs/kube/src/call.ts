@@ -31,13 +31,13 @@ export const METHODS: Record<Verb, string> = {
   delete: 'DELETE',
 };
 
-const JSON_TYPE = 'application/json';
-const metadataAs = (type: string, kind: string): string => `${type};as=${kind};g=meta.k8s.io;v=v1`;
+const AS_METADATA = 'as=PartialObjectMetadata;g=meta.k8s.io;v=v1';
+const AS_METADATA_LIST = 'as=PartialObjectMetadataList;g=meta.k8s.io;v=v1';
 
-export const ACCEPT_METADATA = { accept: `${metadataAs(JSON_TYPE, 'PartialObjectMetadata')},${JSON_TYPE}` };
+export const ACCEPT_METADATA = { accept: `application/json;${AS_METADATA},application/json` };
 /** Protobuf is cheaper to write and to read. It is asked for only as this kind, so refusals still come in JSON. */
 export const ACCEPT_METADATA_LIST = {
-  accept: [...[PROTOBUF, JSON_TYPE].map((type) => metadataAs(type, 'PartialObjectMetadataList')), JSON_TYPE].join(),
+  accept: `${PROTOBUF};${AS_METADATA_LIST},application/json;${AS_METADATA_LIST},application/json`,
 };
 
 function addressPath({ resource, namespace, name, subresource }: Address): string {

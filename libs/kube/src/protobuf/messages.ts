@@ -91,9 +91,8 @@ export function parseProtobuf(body: Buffer): unknown {
   try {
     const { type, content, contentEncoding } = decode(body.subarray(MAGIC.length), ENVELOPE);
     const kind = stringAt(type, 'kind');
-    if (kind !== 'PartialObjectMetadataList' || !ArrayBuffer.isView(content) || contentEncoding) return undefined;
-    const inner = Buffer.from(content.buffer, content.byteOffset, content.byteLength);
-    return { apiVersion: stringAt(type, 'apiVersion'), kind, items: [], ...decode(inner, METADATA_LIST) };
+    if (kind !== 'PartialObjectMetadataList' || !Buffer.isBuffer(content) || contentEncoding) return undefined;
+    return { apiVersion: stringAt(type, 'apiVersion'), kind, items: [], ...decode(content, METADATA_LIST) };
   } catch {
     return undefined;
   }
