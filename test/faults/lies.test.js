@@ -89,9 +89,9 @@ test('an unreadable namespace keeps its targets', async () => {
 
 describe('paged owner lists', () => {
   /** Pages of two, so that a few owners make several. */
-  const inSmallPages = () =>
+  const inSmallPages = (resource) =>
     stage.proxy.on(
-      { verb: 'list', resource: 'pods' },
+      { verb: 'list', resource },
       (exchange) => void (exchange.url = exchange.url.replace(/limit=\d+/, 'limit=2')),
     );
   const compactAt = async ({ metadata }) => {
@@ -102,7 +102,7 @@ describe('paged owner lists', () => {
   beforeEach(async () => {
     await stage.api.createAll(range(5).flatMap((n) => [pod(stage.ns, `web-${n}`), endpoint(stage.ns, `web-${n}`)]));
     await stage.orphans(1);
-    inSmallPages();
+    inSmallPages('pods');
   });
 
   test('a 410 between pages starts the list again', async () => {
@@ -119,7 +119,7 @@ describe('paged owner lists', () => {
   test('a 410 between pages of targets goes on with the token that the server offers', async () => {
     await stage.api.createAll(range(5).map((n) => configMap(stage.ns, `map-${n}`)));
     const maps = ({ verb, resource }) => verb === 'list' && resource === 'configmaps';
-    stage.proxy.on(maps, (exchange) => void (exchange.url = exchange.url.replace(/limit=\d+/, 'limit=2')));
+    inSmallPages('configmaps');
     const rule = stage.proxy.once(
       (exchange) => maps(exchange) && exchange.query.continue !== undefined,
       async () => compactAt(await stage.api.create(pod(stage.ns, 'later'))),

@@ -13,10 +13,7 @@ export const LIES = {
   'a 500': (exchange) => exchange.reply(status(500, 'InternalError')),
   'a hang': (exchange) => exchange.hang(),
   'a reply cut half way': (exchange) => exchange.cut(),
-  'a whole reply with half its body': async (exchange) => {
-    const reply = await exchange.fetch();
-    exchange.reply({ ...reply, body: reply.body.subarray(0, reply.body.length / 2) });
-  },
+  'a whole reply with half its body': async (exchange) => exchange.reply(await exchange.fetchHalf()),
   'a 200 with a login page': (exchange) => exchange.reply({ body: '<html>Sign in</html>' }),
   'a 200 that is not a list': (exchange) =>
     exchange.reply({ body: { kind: 'Status', apiVersion: 'v1', metadata: {}, items: [] } }),

@@ -67,6 +67,12 @@ class Exchange {
     return { ...reply, body: JSON.parse(reply.body) };
   }
 
+  /** Like `fetch`, with only the first half of the body. */
+  async fetchHalf() {
+    const reply = await this.fetch();
+    return { ...reply, body: reply.body.subarray(0, reply.body.length / 2) };
+  }
+
   reply({ status = 200, headers = {}, body = '' }) {
     const isRaw = typeof body === 'string' || Buffer.isBuffer(body);
     this.response.writeHead(status, { 'content-type': isRaw ? 'text/plain' : 'application/json', ...headers });
@@ -75,9 +81,9 @@ class Exchange {
 
   /** Sends the first half of the real reply, and drops the connection. */
   async cut() {
-    const { status, headers, body } = await this.fetch();
+    const { status, headers, body } = await this.fetchHalf();
     this.response.writeHead(status, headers);
-    await new Promise((resolve) => this.response.write(body.subarray(0, body.length / 2), resolve));
+    await new Promise((resolve) => this.response.write(body, resolve));
     this.drop();
   }
 
